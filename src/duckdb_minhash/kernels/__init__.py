@@ -1,0 +1,1 @@
+"""NumPy arrays in, NumPy arrays out. Nothing here knows Arrow or an engine."""

@@ -1,0 +1,92 @@
+"""How kernels are compiled and cached, and the array types that they take."""
+
+import functools
+import inspect
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+
+import numba
+import numpy as np
+import xxhash
+from numba import types
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Numba turns uint64 arithmetic with a signed operand into floats, and adds a test for negative
+# values to every signed index. U(...) avoids both.
+U: Any = np.uint64
+
+# The "...In" types also accept read-only arrays, which is what Arrow buffers are.
+BytesIn = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True)]
+WordsIn = Annotated[np.ndarray, types.Array(types.uint64, 1, "C", readonly=True)]
+IndexIn = Annotated[np.ndarray, types.Array(types.int64, 1, "C", readonly=True)]
+IntsIn = Annotated[np.ndarray, types.Array(types.int32, 1, "C", readonly=True)]
+MatrixIn = Annotated[np.ndarray, types.Array(types.uint64, 2, "C", readonly=True)]
+Bytes = Annotated[np.ndarray, types.uint8[::1]]
+Words = Annotated[np.ndarray, types.uint64[::1]]
+Index = Annotated[np.ndarray, types.int64[::1]]
+Ints = Annotated[np.ndarray, types.int32[::1]]
+Halves = Annotated[np.ndarray, types.uint32[::1]]
+Floats = Annotated[np.ndarray, types.float64[::1]]
+Matrix = Annotated[np.ndarray, types.uint64[:, ::1]]
+
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+
+# Kernels fill arrays that the caller allocates, so they need no reference counts (_nrt).
+# There is no parallel=True: Numba's thread pool is unsafe under concurrent callers.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+
+
+@functools.cache
+def _source_digest() -> str:
+    digest = xxhash.xxh64(seed=bool(numba.config.BOUNDSCHECK))  # type: ignore[attr-defined]
+    for path in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+    hints = get_type_hints(function, include_extras=True)
+    arguments = tuple(
+        _SCALARS.get(hints[name]) or get_args(hints[name])[1]
+        for name in inspect.signature(function).parameters
+    )
+    # Numba names a cache file after the function and watches only that function's own file. With
+    # the digest in the name, a change to any helper or constant also leads to a new file.
+    function.__qualname__ = f"{function.__name__}_{_source_digest()}"
+    try:
+        return numba.njit(arguments, cache=True, **_OPTIONS)(function)
+    except (RuntimeError, OSError):  # nowhere to keep a cache
+        return numba.njit(arguments, **_OPTIONS)(function)
+
+
+def kernel(function: F) -> F:
+    """Compile `function` at its first call, for exactly its annotated types.
+
+    One signature a kernel also means that processes which race to fill the cache write the same
+    file, whoever wins.
+    """
+    lock = threading.Lock()
+    compiled = None
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            with lock:
+                compiled = compiled or _compile(function)
+        return compiled(*arguments)
+
+    return call  # type: ignore[return-value]
+
+
+def helper(function: F) -> F:
+    """Mark a function that only kernels call. LLVM inlines it."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)  # type: ignore[return-value]

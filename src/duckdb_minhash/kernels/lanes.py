@@ -1,0 +1,204 @@
+"""Every intrinsic: LLVM's portable vectors behind plain names.
+
+A `Lanes` value is WIDTH unsigned 64-bit integers, with the usual wrapping operators. LLVM splits
+it into whatever registers the CPU has. Wide accesses are checked under NUMBA_BOUNDSCHECK.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+WIDTH = 16
+BLOCK = 64  # bytes that `bytes_between` looks at
+
+_I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(_I64, WIDTH)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("MinhashLanes")
+
+
+_LANES = _LanesType()
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+class _Emitter:
+    """What an intrinsic's body needs of LLVM's builder."""
+
+    def __init__(self, context: Any, builder: Any) -> None:
+        self.context, self.ir = context, builder
+
+    def spread(self, value: Any, width: int = WIDTH) -> Any:
+        if isinstance(value.type, ir.VectorType):
+            return value
+        empty = ir.Constant(ir.VectorType(value.type, width), ir.Undefined)
+        first = self.ir.insert_element(empty, value, _I32(0))
+        return self.ir.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, width), None))
+
+    def at_least(self, a: Any, b: Any) -> Any:
+        return self.ir.icmp_unsigned(">=", self.spread(a), self.spread(b))
+
+    def pointer(self, array: Any, index: Any, count: int, pointee: Any) -> Any:
+        if self.context.enable_boundscheck:
+            for position in (index, self.ir.add(index, _I64(count - 1))):
+                outside = self.ir.icmp_unsigned(">=", position, array.nitems)
+                with cgutils.if_unlikely(self.ir, outside):
+                    self.context.call_conv.return_user_exc(
+                        self.ir, IndexError, ("wide access is out of bounds",)
+                    )
+        return self.ir.bitcast(self.ir.gep(array.data, [index]), pointee.as_pointer())
+
+    def load(self, array: Any, index: Any, count: int, pointee: Any) -> Any:
+        return self.ir.load(self.pointer(array, index, count, pointee), align=1)
+
+    def operands(self, signature: Any, values: Any) -> list[Any]:
+        """Arrays as structures, integers as 64 bits, the rest as they are."""
+        operands = []
+        for kind, value in zip(signature.args, values, strict=True):
+            if isinstance(kind, types.Array):
+                value = self.context.make_array(kind)(self.context, self.ir, value)
+            elif isinstance(kind, types.Integer):
+                value = self.context.cast(self.ir, value, kind, types.uint64)
+            operands.append(value)
+        return operands
+
+
+def _lowering(body: Callable[..., Any]) -> Callable[..., Any]:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        emit = _Emitter(context, builder)
+        result = body(emit, *emit.operands(signature, values))
+        return context.get_dummy_value() if result is None else result
+
+    return lower
+
+
+def _returns(result: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Turn a body that takes an emitter and LLVM values into a function that kernels can call."""
+
+    def define(body: Callable[..., Any]) -> Any:
+        def typed(*kinds: Any) -> Any:
+            return result(*kinds), _lowering(body)
+
+        # Numba reads an intrinsic's arity from its parameters.
+        by_arity: list[Callable[..., Any]] = [
+            lambda _, a: typed(a),
+            lambda _, a, b: typed(a, b),
+            lambda _, a, b, c: typed(a, b, c),
+            lambda _, a, b, c, d: typed(a, b, c, d),
+        ]
+        return intrinsic(by_arity[body.__code__.co_argcount - 2])
+
+    return define
+
+
+class _LanesOperator(AbstractTemplate):
+    def generic(self, arguments: Any, _: Any) -> Any:
+        return _LANES(*map(types.unliteral, arguments)) if _LANES in arguments else None
+
+
+def _define_operator(function: Any, instruction: str) -> None:
+    infer_global(function)(type("LanesOperator", (_LanesOperator,), {"key": function}))
+    lower = _lowering(lambda e, a, b: getattr(e.ir, instruction)(e.spread(a), e.spread(b)))
+    for pair in ((_LANES, _LANES), (_LANES, types.Integer), (types.Integer, _LANES)):
+        lower_builtin(function, *pair)(lower)
+
+
+for _function, _instruction in {
+    operator.add: "add",
+    operator.sub: "sub",
+    operator.mul: "mul",
+    operator.and_: "and_",
+    operator.or_: "or_",
+    operator.xor: "xor",
+    operator.lshift: "shl",
+    operator.rshift: "lshr",
+}.items():
+    _define_operator(_function, _instruction)
+
+
+@_returns(_LANES)
+def splat(emit: _Emitter, value: Any) -> Any:
+    """`value` in every lane."""
+    return emit.spread(value)
+
+
+@_returns(_LANES)
+def load(emit: _Emitter, words: Any, index: Any) -> Any:
+    """words[index : index + WIDTH], counting through all of a matrix's rows."""
+    return emit.load(words, index, WIDTH, _VECTOR)
+
+
+@_returns(types.none)
+def store(emit: _Emitter, words: Any, index: Any, value: Any) -> None:
+    """The reverse of `load`."""
+    emit.ir.store(value, emit.pointer(words, index, WIDTH, _VECTOR), align=1)
+
+
+@_returns(_LANES)
+def gather(emit: _Emitter, data: Any, positions: Any) -> Any:
+    """The eight bytes of `data` at each position, as a little-endian word."""
+    result = ir.Constant(_VECTOR, ir.Undefined)
+    for lane in map(_I32, range(WIDTH)):
+        word = emit.load(data, emit.ir.extract_element(positions, lane), 8, _I64)
+        result = emit.ir.insert_element(result, word, lane)
+    return result
+
+
+@_returns(_LANES)
+def minimum(emit: _Emitter, a: Any, b: Any) -> Any:
+    """The unsigned minimum, lane by lane."""
+    return emit.ir.select(emit.at_least(a, b), emit.spread(b), emit.spread(a))
+
+
+@_returns(_LANES)
+def where_at_least(emit: _Emitter, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where a >= b, `otherwise` in the rest."""
+    return emit.ir.select(emit.at_least(a, b), emit.spread(then), emit.spread(otherwise))
+
+
+@_returns(types.boolean)
+def any_at_least(emit: _Emitter, a: Any, b: Any) -> Any:
+    """Whether a >= b in some lane."""
+    bits = ir.IntType(WIDTH)
+    return emit.ir.icmp_unsigned("!=", emit.ir.bitcast(emit.at_least(a, b), bits), bits(0))
+
+
+@_returns(types.uint64)
+def bytes_between(emit: _Emitter, data: Any, index: Any, low: Any, high: Any) -> Any:
+    """Bit i is set when low <= data[index + i] <= high, for a BLOCK of bytes."""
+    block = emit.load(data, index, BLOCK, ir.VectorType(_I8, BLOCK))
+    start, width = (
+        emit.spread(emit.ir.trunc(x, _I8), BLOCK) for x in (low, emit.ir.sub(high, low))
+    )
+    return emit.ir.bitcast(emit.ir.icmp_unsigned("<=", emit.ir.sub(block, start), width), _I64)
+
+
+@_returns(types.none)
+def copy_16(emit: _Emitter, target: Any, to: Any, source: Any, start: Any) -> None:
+    """target[to : to + 16] = source[start : start + 16], for bytes."""
+    block = ir.VectorType(_I8, 16)
+    emit.ir.store(emit.load(source, start, 16, block), emit.pointer(target, to, 16, block), align=1)
+
+
+@_returns(types.int64)
+def count_ones(emit: _Emitter, word: Any) -> Any:
+    return emit.ir.ctpop(word)
+
+
+@_returns(types.int64)
+def trailing_zeros(emit: _Emitter, word: Any) -> Any:
+    """64 for a word of zero."""
+    return emit.ir.cttz(word, ir.IntType(1)(0))

@@ -1,0 +1,60 @@
+"""Rows of unequal length that lie in one flat array."""
+
+import numpy as np
+
+from .jit import Bytes, BytesIn, Index, IndexIn, U, kernel
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    """Where rows of these lengths begin when laid end to end, and where the last one ends."""
+    offsets = np.zeros(lengths.size + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def positions(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Every position of every range, end to end."""
+    offsets = offsets_of(ends - starts)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts)
+
+
+def cut(offsets: np.ndarray, size: int) -> list[slice]:
+    """Divide the rows into runs of about `size` items. Only a single row exceeds twice that."""
+    rows = offsets.size - 1
+    if offsets[-1] - offsets[0] <= size:
+        return [slice(0, rows)]
+    edges = np.searchsorted(offsets, np.arange(offsets[0] + size, offsets[-1], size))
+    long = edges[offsets[edges] - offsets[edges - 1] > size] - 1
+    stops = sorted({0, *edges.tolist(), *long.tolist(), rows})
+    return [slice(start, stop) for start, stop in zip(stops, stops[1:], strict=False)]
+
+
+@kernel
+def _pack(data: BytesIn, starts: IndexIn, offsets: IndexIn, out: Bytes) -> None:
+    for row in range(starts.size):
+        source, target = data[starts[row] :], out[offsets[row] : offsets[row + 1]]
+        for i in range(target.size):
+            target[U(i)] = source[U(i)]
+
+
+def pack(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Copy ranges of bytes end to end; return the bytes and their offsets."""
+    offsets = offsets_of(ends - starts)
+    out = np.empty(offsets[-1], np.uint8)
+    _pack(data, starts, offsets, out)
+    return out, offsets
+
+
+@kernel
+def _group(labels: IndexIn, cursors: Index, members: Index) -> None:
+    for i in range(labels.size):
+        members[cursors[labels[i]]] = i
+        cursors[labels[i]] += 1
+
+
+def group(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A stable counting sort: the positions ordered by label, and each label's offset in them."""
+    offsets = offsets_of(np.bincount(labels, minlength=count))
+    members = np.empty(labels.size, np.int64)
+    _group(labels, offsets.copy(), members)
+    return members, offsets

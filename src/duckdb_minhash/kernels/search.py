@@ -1,0 +1,172 @@
+"""Searching one part: a list of distinct sets that fits in memory."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from . import buckets, parallel, postings, ragged, signatures
+from .jit import IndexIn, Matrix, U, WordsIn, kernel
+from .probe import ALL, BEST, FIRST_KEPT, ROW_BITS, probe
+from .sets import Sets, new_table
+from .signatures import mix
+
+MAX_ROWS = 1 << ROW_BITS
+
+_PIECE = 1 << 14  # elements
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What makes two rows a match. With `signatures`, a set has one element for each position."""
+
+    threshold: float
+    bands: int
+    rows: int
+    signatures: bool
+
+
+class Matches(NamedTuple):
+    rows: np.ndarray
+    others: np.ndarray  # earlier than their row
+    scores: np.ndarray
+
+
+def salts_of(scopes: np.ndarray) -> np.ndarray:
+    """Scatter the numbers of the groups that `within` makes. Different numbers stay different."""
+    return scopes.astype(np.uint64) * U(0x9E3779B97F4A7C15)
+
+
+@kernel
+def _enter(keys: Matrix, salts: WordsIn, first: int, entries: Matrix) -> None:
+    for band in range(keys.shape[1]):
+        for row in range(keys.shape[0]):
+            key = (keys[row, band] ^ salts[first + row]) >> U(ROW_BITS)
+            entries[band, U(first + row)] = key << U(ROW_BITS) | U(first + row)
+
+
+def band_entries(sets: Sets, salts: np.ndarray, rule: Rule, threads: int) -> np.ndarray:
+    """For each band, each row's entry: 40 bits of its salted key, then its number."""
+    entries = np.empty((rule.bands, salts.size), np.uint64)
+    k = rule.bands * rule.rows
+
+    def enter(rows: slice) -> None:
+        if rule.signatures:
+            matrix = sets.elements[sets.starts[rows, None] + np.arange(k)]
+        else:
+            matrix = np.empty((rows.stop - rows.start, k), np.uint64)
+            signatures.sign(sets.take(rows), matrix)
+        _enter(signatures.band_keys(matrix, rule.bands, rule.rows), salts, rows.start, entries)
+
+    parallel.run(enter, ragged.cut(ragged.offsets_of(sets.sizes), _PIECE), threads)
+    return entries
+
+
+@kernel
+def _draw(elements: WordsIn, starts: IndexIn, ends: IndexIn, bitmaps: Matrix) -> None:
+    bits = U(64 * (bitmaps.shape[1] - 1))
+    for row in range(starts.size):
+        bitmaps[row, 0] = ends[row] - starts[row]
+        for i in range(starts[row], ends[row]):
+            bit = (elements[U(i)] >> U(32)) * bits >> U(32)
+            bitmaps[row, U(1) + (bit >> U(6))] ^= U(1) << (bit & U(63))
+
+
+def _bitmaps(sets: Sets) -> np.ndarray:
+    """Each row's size, then a bitmap with two or more bits for each element of a usual set."""
+    words = 1 << max(int(sets.sizes.mean() / 32 + 1).bit_length(), 2)
+    bitmaps = np.zeros((sets.starts.size, words), np.uint64)
+    _draw(*sets, bitmaps)
+    return bitmaps
+
+
+class Search:
+    """Rows in order of precedence, ready to be probed.
+
+    In a two-table join the first `right_rows` are the right table's; the rest look among them.
+    """
+
+    def __init__(
+        self,
+        sets: Sets,
+        salts: np.ndarray,
+        entries: np.ndarray,
+        rule: Rule,
+        right_rows: int,
+        threads: int,
+    ) -> None:
+        self._sets, self._rule, self._right_rows, self._threads = sets, rule, right_rows, threads
+        bands = parallel.run(
+            lambda band: buckets.shared(band, ROW_BITS, right_rows), entries, threads
+        )
+        self._postings, bitmaps = parallel.run(
+            lambda build: build(),
+            [
+                lambda: postings.post(sets, salts, bands, rule.threshold, right_rows),
+                lambda: _bitmaps(sets),
+            ],
+            threads,
+        )
+        self._filters = (salts, entries, bitmaps)
+
+    def cursors(self, mode: int) -> list[int]:
+        """The first row of each thread, which then takes every len(cursors)-th row."""
+        alone = mode not in (ALL, BEST) or self._postings.visits.size < 4096
+        return list(range(1 if alone else parallel.available(self._threads)))
+
+    def page(
+        self,
+        mode: int,
+        cursors: list[int],
+        size: int,
+        top: int = -1,
+        owned: np.ndarray | None = None,
+    ) -> tuple[Matches, list[int]]:
+        """About `size` matches, and the cursors to go on from: none at the end.
+
+        LINKS and FIRST_KEPT give fewer matches than there are rows, and take one page.
+        """
+        count = self._sets.starts.size
+        stateful = mode not in (ALL, BEST)
+        room = count if stateful else size // len(cursors) + 1
+        question = (
+            np.empty(0, np.uint8) if owned is None else owned.ravel(),
+            self._rule.threshold,
+            self._rule.signatures,
+            self._right_rows,
+            mode,
+            1 if mode == FIRST_KEPT else top,
+            np.arange(count + 1 if stateful else 0, dtype=np.int32),
+            np.zeros(self._postings.lists.size if stateful else 0, np.int32),
+        )
+
+        def walk(row: int) -> tuple[Matches, int]:
+            scratch = (np.full(count, -1, np.int32), new_table(int(self._sets.sizes.max())))
+            out = Matches(*np.empty((2, room + count), np.int32), np.empty(room + count))
+            n = 0
+            while row < count and n < room:
+                arguments = (*self._sets, *self._postings, *self._filters, *question, *scratch)
+                added, row = probe(*arguments, row, len(cursors), room - n, *(x[n:] for x in out))
+                n += added
+            return Matches(*(x[:n] for x in out)), row
+
+        found, rows = zip(*parallel.run(walk, cursors, self._threads), strict=True)
+        matches = Matches(*(np.concatenate(x) for x in zip(*found, strict=True)))
+        return matches, list(rows) if min(rows) < count else []
+
+
+@kernel
+def _fingerprint(elements: WordsIn, starts: IndexIn, ends: IndexIn, out: Matrix) -> None:
+    for row in range(starts.size):
+        low, high = U(0), U(0)
+        for i in range(starts[row], ends[row]):
+            low += elements[U(i)]
+            high += mix(elements[U(i)])
+        out[0, row], out[1, row] = low, high
+
+
+def fingerprints(sets: Sets) -> np.ndarray:
+    """Two rows of words: 128 bits for each set, equal for equal sets whatever their order."""
+    out = np.empty((2, sets.starts.size), np.uint64)
+    _fingerprint(*sets, out)
+    return out

@@ -1,0 +1,159 @@
+"""Sets of 64-bit element hashes: making them, and intersecting them.
+
+Nothing is sorted. Hashes are uniform already, so their low bits address an open table, whose
+entries are positions in the array of elements. An entry that points outside the current set
+counts as free, so the table is never cleared.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .hashing import STRING_TAG, hash_in_place
+from .jit import Halves, Index, IndexIn, U, Words, WordsIn, helper, kernel
+from .tokens import tokenize
+
+_FREE = 0xFFFFFFFF
+_NOT_WANTED = np.empty(0, np.int64)
+
+
+class Sets(NamedTuple):
+    """Set i is elements[starts[i] : ends[i]], in order of first appearance."""
+
+    elements: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.ends - self.starts
+
+    def take(self, rows: Any) -> "Sets":
+        return Sets(self.elements, self.starts[rows], self.ends[rows])
+
+
+def new_table(largest: int) -> np.ndarray:
+    """A table for sets of up to `largest` elements: sparse while it fits a cache, then half full."""
+    slots = max(min(16 * largest, 1 << 16), 2 * largest, 2)
+    table = np.empty(1 << (slots - 1).bit_length(), np.uint32)
+    table.fill(_FREE)
+    return table
+
+
+@helper
+def table_mask(table: Halves, size: int) -> Any:
+    """Small sets use only the start of the table, which stays in the first-level cache."""
+    return U(min(table.size, 4096 if size <= 1024 else table.size) - 1)
+
+
+@helper
+def find(table: Halves, mask: Any, elements: Any, start: int, end: int, h: Any) -> tuple[Any, bool]:
+    """The slot where `h` is or would go, and whether it is in elements[start:end]."""
+    slot = h & mask
+    while True:
+        position = U(table[slot])
+        used = position - U(start) < U(end - start)
+        equal = elements[position if used else U(start)] == h
+        if used <= equal:  # free or found: one branch for both, as either is likely
+            return slot, used
+        slot = (slot + U(1)) & mask
+
+
+@helper
+def fill(table: Halves, mask: Any, elements: WordsIn, start: int, end: int) -> None:
+    """Enter a set in the table."""
+    for i in range(start, end):
+        slot, _ = find(table, mask, elements, start, end, elements[U(i)])
+        table[slot] = i
+
+
+@helper
+def count_shared(
+    table: Halves, mask: Any, elements: WordsIn, start: int, end: int, other: WordsIn
+) -> int:
+    """How many of `other` are in the set that was last entered."""
+    shared = 0
+    for i in range(other.size):
+        shared += find(table, mask, elements, start, end, other[U(i)])[1]
+    return shared
+
+
+@kernel
+def _drop_repeats(elements: Words, firsts: Index, table: Halves, places: Index) -> None:
+    n, first = 0, 0
+    for row in range(firsts.size - 1):
+        start, stop = n, firsts[row + 1]
+        mask = table_mask(table, stop - first)
+        for i in range(first, stop):
+            h = elements[U(i)]
+            slot, repeated = find(table, mask, elements, start, n, h)
+            elements[U(n)] = h
+            table[slot] = table[slot] if repeated else n
+            if places.size:
+                places[n] = i
+            n += not repeated
+        first = stop
+        firsts[row + 1] = n
+
+
+def distinct(hashes: np.ndarray, firsts: np.ndarray, places: np.ndarray = _NOT_WANTED) -> Sets:
+    """The sets of the rows that `firsts` divides `hashes` into. Both are overwritten.
+
+    `places` receives the position that each element had in `hashes`.
+    """
+    largest = hashes.size if hashes.size < 256 else int((firsts[1:] - firsts[:-1]).max())
+    _drop_repeats(hashes, firsts, new_table(largest), places)
+    return Sets(hashes, firsts[:-1], firsts[1:])
+
+
+def text_sets(data: np.ndarray, offsets: np.ndarray, tokenizer: str, ngram: int) -> Sets:
+    """The set of each row of text."""
+    data, spans, firsts = tokenize(data, offsets, tokenizer, ngram)
+    return distinct(hash_in_place(STRING_TAG, data, spans, int(firsts[-1])), firsts)
+
+
+@kernel
+def _overlaps(
+    a: WordsIn,
+    a_starts: IndexIn,
+    a_ends: IndexIn,
+    b: WordsIn,
+    b_starts: IndexIn,
+    b_ends: IndexIn,
+    table: Halves,
+    out: Index,
+) -> None:
+    for row in range(out.size):
+        start, end = a_starts[row], a_ends[row]
+        out[row] = 0
+        if end > start:
+            mask = table_mask(table, end - start)
+            if row == 0 or start != a_starts[row - 1] or end != a_ends[row - 1]:
+                fill(table, mask, a, start, end)
+            out[row] = count_shared(table, mask, a, start, end, b[b_starts[row] : b_ends[row]])
+
+
+def overlaps(a: Sets, b: Sets) -> np.ndarray:
+    """The size of each row's intersection. It is fastest when `a` repeats one set."""
+    out = np.empty(a.starts.size, np.int64)
+    _overlaps(*a, *b, new_table(int(a.sizes.max(initial=0))), out)
+    return out
+
+
+@kernel
+def _number(values: WordsIn, table: Halves, numbers: Index, firsts: Index) -> int:
+    count = 0
+    for i in range(values.size):
+        slot, seen = find(table, U(table.size - 1), values, 0, i, values[i])
+        if seen:
+            numbers[i] = numbers[table[slot]]
+        else:
+            table[slot], numbers[i], firsts[count] = i, count, i
+            count += 1
+    return count
+
+
+def number(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct hashes as they appear: each one's number, each number's first place."""
+    numbers, firsts = np.empty(hashes.size, np.int64), np.empty(hashes.size, np.int64)
+    return numbers, firsts[: _number(hashes, new_table(hashes.size), numbers, firsts)]
