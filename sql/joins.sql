@@ -1,0 +1,75 @@
+-- Pairs of similar rows, within one table and between two. stages.sql explains the stages.
+
+CREATE OR REPLACE TEMP MACRO _lsh_self_join(_tbl, _id, _source, _within, _options) AS TABLE
+    WITH _lsh_rows AS MATERIALIZED (FROM _lsh_read(_tbl, _id, _source, _within, NULL, NULL, _options)),
+    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', false, NULL)),
+    _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
+        '_lsh_members', (FROM _lsh_id_fault('_lsh_members', 'id', _lsh_id, true)), _options)),
+    _lsh_pairs AS (
+        FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'pairs', _options)
+        UNION ALL
+        SELECT n, n, 1 FROM _lsh_members WHERE n = head AND copies > 1)
+    SELECT CASE WHEN _a.n < _b.n THEN _a._lsh_id ELSE _b._lsh_id END AS id_a,
+           CASE WHEN _a.n < _b.n THEN _b._lsh_id ELSE _a._lsh_id END AS id_b,
+           similarity
+    FROM _lsh_pairs
+    JOIN _lsh_members AS _a ON _a.head = a
+    JOIN _lsh_members AS _b ON _b.head = b
+    WHERE a <> b OR _a.n < _b.n;
+
+CREATE OR REPLACE TEMP MACRO lsh_self_join(
+    tbl, id, source, threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
+    tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
+) AS TABLE
+    FROM _lsh_self_join(tbl, id, source, "within", _lsh_options(
+        'lsh_self_join', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', NULL));
+COMMENT ON MACRO TABLE lsh_self_join IS
+$$The pairs of rows whose exact similarity reaches the threshold: id_a, id_b, similarity.
+Example: FROM lsh_self_join('docs', id, body, threshold := 0.8)$$;
+
+CREATE OR REPLACE TEMP MACRO _lsh_join(
+    _left_tbl, _left_id, _left_source, _right_tbl, _right_id, _right_source, _within, _top, _options
+) AS TABLE
+    WITH _lsh_rows AS MATERIALIZED (
+        SELECT *, false AS _lsh_is_right
+        FROM _lsh_read(_left_tbl, _left_id, _left_source, _within, NULL, NULL, _options)
+        UNION ALL BY NAME
+        SELECT * EXCLUDE (_lsh_id), _lsh_id AS _lsh_right_id, true AS _lsh_is_right
+        FROM _lsh_read(_right_tbl, _right_id, _right_source, _within, NULL, NULL, _options)),
+    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', _lsh_is_right, _lsh_right_id)),
+    _lsh_faults AS (
+        FROM _lsh_id_fault('_lsh_members', 'left_id', _lsh_id, NOT is_right)
+        UNION ALL
+        FROM _lsh_id_fault('_lsh_members', 'right_id', right_id, is_right)
+        UNION ALL
+        SELECT 'both sides are one table, but it gave ' || count_if(NOT is_right) || ' rows and then '
+            || count_if(is_right) || '; a stream can be read only once, so store it in a table first'
+        FROM _lsh_members
+        WHERE _left_tbl = _right_tbl HAVING count_if(is_right) <> count_if(NOT is_right)),
+    _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
+        '_lsh_members', (SELECT max(fault) FROM _lsh_faults), _options)),
+    -- With top, only a set's first rows can be among the best, and two parts may find one match.
+    -- Without it, these windows are folded away.
+    _lsh_right AS (
+        SELECT right_id, n, head FROM _lsh_members WHERE is_right
+        QUALIFY _top IS NULL OR row_number() OVER (PARTITION BY head ORDER BY n) <= _top),
+    _lsh_best AS (
+        SELECT a, right_id, similarity
+        FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'pairs', _options) JOIN _lsh_right ON head = b
+        WINDOW _by_rank AS (PARTITION BY a ORDER BY similarity DESC, n ASC)
+        QUALIFY _top IS NULL OR (
+            dense_rank() OVER _by_rank <= _top AND row_number() OVER _by_rank = rank() OVER _by_rank))
+    SELECT _lsh_id AS left_id, _lsh_best.right_id, similarity
+    FROM _lsh_best JOIN _lsh_members ON head = a;
+
+CREATE OR REPLACE TEMP MACRO lsh_join(
+    left_tbl, left_id, left_source, right_tbl, right_id, right_source, top := NULL,
+    threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
+    tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
+) AS TABLE
+    FROM _lsh_join(
+        left_tbl, left_id, left_source, right_tbl, right_id, right_source, "within", top,
+        _lsh_options('lsh_join', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', top));
+COMMENT ON MACRO TABLE lsh_join IS
+$$The similar rows of two tables, or the best few for each left row: left_id, right_id, similarity.
+Example: FROM lsh_join('docs', id, body, 'docs', id, body, top := 2)$$;

@@ -1,0 +1,67 @@
+"""The UDFs that turn a slip in a join's call or input into an error."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import MinhashError
+from ..functions import arguments, arrays, join_options, sql_types
+from ..functions.join_options import JoinOptions
+from .calls import Options, udf
+from .joins import options_of
+from .routes import slices_for
+
+
+def check_call(options: Options, fault: str | None = None) -> JoinOptions:
+    """Check the options, then raise the fault that SQL found in the input, if any."""
+    chosen = options_of(options)
+    chosen.rule()
+    if "sample" in options:
+        arguments.integer("sample", options["sample"], 2, 1_000_000)
+    if "distance" in options:
+        arguments.integer("distance", options["distance"], 0, 128)
+    if fault:
+        raise MinhashError(fault)
+    return chosen
+
+
+@udf("_lsh_accepts", "BOOLEAN")
+def accepts(expressions: pa.Array, options: Options) -> pa.Array:
+    """True, unless the options or the text of the caller's expressions show a slip."""
+    check_call(options)
+    for name, text in expressions[0].as_py().items():
+        join_options.check_not_quoted(name, text)
+    return arrays.from_flags(np.ones(len(expressions), bool))
+
+
+def _check_sides(sides: list[dict[str, Any]], options: JoinOptions) -> None:
+    for side in sides:
+        options.check_lists(side["shortest"], side["longest"], side["wide"])
+    if len(sides) == 2:
+        left, right = sorted(sides, key=lambda side: side["is_right"])
+        options.check_two_sources(
+            *(sql_types.parse(side["type"]) for side in (left, right)),
+            left["longest"],
+            right["longest"],
+        )
+
+
+@udf(
+    "_lsh_inspect",
+    "STRUCT(slices INTEGER, right_rows INTEGER, bands_used INTEGER, rows_used INTEGER)",
+    volatile=True,
+)
+def inspect(tables: pa.Array, faults: pa.Array, options: Options) -> pa.Array:
+    """Check the input as a whole. `slices` is 0 if all of it fits in one part."""
+    chosen, sides = check_call(options, faults[0].as_py()), tables[0].as_py() or []
+    _check_sides(sides, chosen)
+    sets, elements = (sum(side[name] or 0 for side in sides) for name in ("sets", "elements"))
+    rule = chosen.rule(max((side["longest"] or 0 for side in sides), default=0))
+    fields = {
+        "slices": slices_for(sets, elements, rule.bands, options),
+        "right_rows": sum(side["total"] for side in sides if side["is_right"]),
+        "bands_used": rule.bands,
+        "rows_used": rule.rows,
+    }
+    return arrays.from_fields(**{name: np.array([x], np.int32) for name, x in fields.items()})

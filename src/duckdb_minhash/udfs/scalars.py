@@ -1,0 +1,87 @@
+"""The UDFs behind the scalar and aggregate functions."""
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import MinhashError
+from ..functions import arguments, arrays, layout, signatures, sketches, sql_types
+from ..functions.arguments import Tokenization
+from ..functions.sources import Source
+from .calls import Options, udf
+
+
+def _tokenization(options: Options) -> Tokenization:
+    defaults = {"lsh_signature": arguments.REMOVING}.get(options["function"], arguments.PUBLISHED)
+    if options["function"].startswith("set_"):
+        defaults = arguments.FINDING
+    return Tokenization(options.get("tokenizer"), options.get("ngram"), defaults)
+
+
+def _source(column: pa.Array, options: Options, key: str = "type") -> Source:
+    return Source(column, sql_types.parse(options[key]), _tokenization(options))
+
+
+@udf("_minhash_sign", "BIGINT[]")
+def sign(source: pa.Array, options: Options) -> pa.Array:
+    k = arguments.signature_length(options["k"])
+    return sketches.minhash(_source(source, options), k, options["threads"])
+
+
+@udf("_minhash_tokens", "VARCHAR[]")
+def tokens(text: pa.Array, options: Options) -> pa.Array:
+    kind = sql_types.parse(options["type"])
+    return sketches.token_lists(text, kind, _tokenization(options), options["threads"])
+
+
+@udf("_minhash_compare_sets", "DOUBLE")
+def compare_sets(a: pa.Array, b: pa.Array, options: Options) -> pa.Array:
+    sources = _source(a, options), _source(b, options, "other_type")
+    containment = options["function"] == "set_containment"
+    return sketches.exact_similarity(*sources, containment, options["threads"])
+
+
+@udf("_minhash_similarity", "DOUBLE")
+def similarity(a: pa.Array, b: pa.Array, _: Options) -> pa.Array:
+    return signatures.similarity(a, b)
+
+
+@udf("_minhash_bands", "BIGINT[]")
+def bands(signature: pa.Array, options: Options) -> pa.Array:
+    if options["bands"] is None:
+        return pa.nulls(len(signature), pa.list_(pa.int64()))
+    return signatures.bands(signature, options["bands"], options["rows"])
+
+
+@udf("_minhash_merge", "BIGINT[]")
+def merge(a: pa.Array, b: pa.Array, _: Options) -> pa.Array:
+    return signatures.merge(a, b)
+
+
+@udf("_minhash_merge_groups", "BIGINT[]")
+def merge_groups(groups: pa.Array, _: Options) -> pa.Array:
+    return signatures.merge_groups(groups)
+
+
+@udf("_minhash_cardinality", "DOUBLE")
+def cardinality(signature: pa.Array, _: Options) -> pa.Array:
+    return signatures.cardinality(signature)
+
+
+@udf("_minhash_probability", "DOUBLE")
+def probability(similarity: pa.Array, bands: pa.Array, rows: pa.Array, _: Options) -> pa.Array:
+    columns = (similarity, bands, rows)
+    present = np.all([arrays.valid(column) for column in columns], axis=0)
+    s, b, r = (np.where(present, arrays.numbers(column, np.float64), 1) for column in columns)
+    if (wrong := s[~((s >= 0) & (s <= 1))]).size:
+        raise MinhashError(f"similarity must be between 0 and 1, got {wrong[0]:g}")
+    for name, values in (("bands", b), ("rows", r)):
+        if (wrong := values[~(values >= 1) | (values != np.floor(values))]).size:
+            raise MinhashError(f"{name} must be a positive integer, got {wrong[0]:g}")
+    return arrays.from_numbers(layout.probability(s, b, r), present)
+
+
+@udf("_minhash_plan", "STRUCT(bands INTEGER, rows INTEGER)")
+def plan(anchor: pa.Array, options: Options) -> pa.Array:
+    chosen = layout.choose(options["threshold"], options["recall"], None, None)
+    bands, rows = (np.full(len(anchor), x, np.int32) for x in chosen)
+    return arrays.from_fields(bands=bands, rows=rows)
