@@ -1,0 +1,89 @@
+"""Timing, peak memory and tables. A suite is a module with a function run(folder)."""
+
+import concurrent.futures
+import multiprocessing
+import os
+import re
+import time
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import duckdb_minhash
+
+
+def text_corpora(folder):
+    """Each Parquet file that has a text column `body`, by name."""
+    paths = sorted(Path(folder).glob("*.parquet"))
+    return {path.stem: path for path in paths if "body" in pq.read_schema(path).names}
+
+
+def texts(path):
+    return pq.read_table(path, columns=["body"])["body"].cast(pa.string()).fill_null("")
+
+
+def database(path=None, **config):
+    """A connection; with a path, it has that corpus as docs(id, body), with ids from 0."""
+    con = duckdb_minhash.connect(config=config)
+    con.execute("SET enable_progress_bar = false")
+    if path:
+        con.execute(
+            "CREATE TABLE docs AS SELECT row_number() OVER () - 1 AS id, body FROM read_parquet(?)",
+            [str(path)],
+        )
+    return con
+
+
+def best(work, repeats=5, patience=3.0):
+    """The least seconds that work() took. It is repeated until it has used up `patience`."""
+    times = []
+    while len(times) < repeats and sum(times) < patience:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def best_query(con, sql, **limits):
+    return best(lambda: con.execute(sql).fetchall(), **limits)
+
+
+def peak_megabytes():
+    status = Path("/proc/self/status").read_text()
+    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6
+
+
+def _confined(cores, environment, function, arguments):
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+    os.environ.update(environment)
+    return function(*arguments), peak_megabytes()
+
+
+def isolated(function, *arguments, cores=2, environment=None):
+    """function(*arguments) in a new process on that many cores: its result, and its peak MB."""
+    threads = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS"], str(cores))
+    settings = {"DO_NOT_TRACK": "1", "DAFT_PROGRESS_BAR": "0", **threads, **(environment or {})}
+    with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_confined, cores, settings, function, arguments).result()
+
+
+class Table:
+    """A Markdown table, printed a row at a time."""
+
+    def __init__(self, title, *columns):
+        print(f"\n### {title}\n")
+        self.row(*columns)
+        self.row("---", *["--:"] * (len(columns) - 1))
+
+    def row(self, *cells):
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def ms(seconds):
+    return f"{seconds * 1000:,.0f}" if seconds >= 0.01 else f"{seconds * 1000:.2g}"
+
+
+def ratio(slower, faster):
+    value = slower / faster
+    return f"{value:.0f}x" if value >= 20 else f"{value:.1f}x" if value >= 2 else f"{value:.2f}x"

@@ -1,0 +1,25 @@
+import os
+
+import pytest
+
+import duckdb_minhash
+
+os.environ["MPLBACKEND"] = "Agg"
+
+
+@pytest.fixture
+def con():
+    with duckdb_minhash.connect() as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def _shared():
+    with duckdb_minhash.connect() as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def value(_shared):
+    """The value of one SQL expression."""
+    return lambda sql, *parameters: _shared.execute(f"SELECT {sql}", parameters).fetchall()[0][0]
