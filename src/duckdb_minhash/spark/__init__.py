@@ -1,0 +1,11 @@
+"""The signatures and joins on Apache Spark. docs/spark.md is the manual."""
+
+try:
+    import pyspark  # noqa: F401
+except ImportError as error:
+    raise ImportError("Spark support needs: pip install 'duckdb-minhash[spark]'") from error
+
+from .joins import clusters, dedup, duplicates, join, pairs
+from .scalars import register
+
+__all__ = ["clusters", "dedup", "duplicates", "join", "pairs", "register"]

@@ -1,0 +1,79 @@
+"""The scalar functions of Spark SQL."""
+
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import SparkSession
+from pyspark.sql.functions import arrow_udf
+
+from ..errors import MinhashError, blaming
+from ..functions import arguments, arrays, signatures, sketches
+from ..functions.arguments import Tokenization, show
+from ..functions.sources import Source
+from .columns import sql_type
+from .tasks import threads
+
+
+def _constant(name: str, column: pa.Array | None, default: Any = None) -> Any:
+    if column is None:
+        return default
+    if not arrays.is_constant(column):
+        first, other = column.unique()[:2].to_pylist()
+        raise MinhashError(
+            f"{name} must be the same for every row, got {show(first)} and {show(other)}"
+        )
+    value = column[0].as_py()
+    # Spark reads 64.0 as a DECIMAL.
+    return float(value) if pa.types.is_decimal(column.type) and value is not None else value
+
+
+def _sign(source: pa.Array, k: Any, tokenizer: Any, ngram: Any, defaults: Any) -> pa.Array:
+    how = Tokenization(_constant("tokenizer", tokenizer), _constant("ngram", ngram), defaults)
+    sets = Source(source, sql_type(source.type), how)
+    return sketches.minhash(sets, arguments.signature_length(k), threads())
+
+
+# Spark tells the kind of a UDF from its annotations, so optional arguments are plain arrays too.
+def minhash(
+    source: pa.Array, k: pa.Array, tokenizer: pa.Array = None, ngram: pa.Array = None
+) -> pa.Array:
+    with blaming("minhash"):
+        return _sign(source, _constant("k", k), tokenizer, ngram, arguments.PUBLISHED)
+
+
+def lsh_signature(
+    source: pa.Array,
+    k: pa.Array = None,
+    tokenizer: pa.Array = None,
+    ngram: pa.Array = None,
+) -> pa.Array:
+    with blaming("lsh_signature"):
+        return _sign(source, _constant("k", k, 128), tokenizer, ngram, arguments.REMOVING)
+
+
+def minhash_similarity(a: pa.Array, b: pa.Array) -> pa.Array:
+    with blaming("minhash_similarity"):
+        return signatures.similarity(a, b)
+
+
+def minhash_bands(signature: pa.Array, bands: pa.Array, rows: pa.Array = None) -> pa.Array:
+    with blaming("minhash_bands"):
+        if (count := _constant("bands", bands)) is None:
+            return pa.nulls(len(signature), pa.list_(pa.int64()))
+        return signatures.bands(signature, count, _constant("rows", rows))
+
+
+_RETURNS: dict[Any, str] = {
+    minhash: "array<bigint>",
+    lsh_signature: "array<bigint>",
+    minhash_similarity: "double",
+    minhash_bands: "array<bigint>",
+}
+
+
+def register(spark: SparkSession) -> SparkSession:
+    """Give Spark SQL minhash, lsh_signature, minhash_similarity and minhash_bands."""
+    for function, returns in _RETURNS.items():
+        udf = arrow_udf(function, returns)  # type: ignore[call-overload]
+        spark.udf.register(function.__name__, udf)
+    return spark

@@ -1,0 +1,181 @@
+"""A join's input: every row hashed once, kept, and checked as a whole."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyspark.errors import AnalysisException
+from pyspark.sql import Column, DataFrame, Row, Window
+from pyspark.sql import functions as F
+
+from ..errors import MinhashError
+from ..functions.join_options import JoinOptions
+from ..functions.signatures import Signatures
+from ..functions.sources import Source
+from ..functions.sql_types import SqlType
+from . import columns, storage, tasks
+
+_ROW_WORDS = 8  # what a row costs in a part, beside its elements and its band entries
+
+
+class Side(NamedTuple):
+    """One table, and the names of its columns."""
+
+    df: DataFrame
+    column: str
+    id: str
+    keep_max: str | None = None
+    keep_min: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` has id, right_id, max, min, text, is_right and the fields of tasks.RECORD."""
+
+    rows: DataFrame
+    options: JoinOptions
+    two_tables: bool
+    bands: int
+    parts: int  # 1 if one task can search it all
+    slices: int  # of the band entries
+
+    @property
+    def members(self) -> DataFrame:
+        """The rows that have a set."""
+        return self.rows.where(F.col("key").isNotNull())
+
+    def lookup(self, df: DataFrame) -> DataFrame:
+        """Say how to join `df`, which has at most a short row for each of ours.
+
+        Left to its estimates, Spark might broadcast the matches, which can far outgrow the input.
+        """
+        return df.hint("broadcast" if self.parts == 1 else "merge")
+
+
+def precedence() -> list[Column]:
+    first = [F.desc("is_right"), F.desc_nulls_last("max"), F.asc_nulls_last("min")]
+    return [*first, F.asc("id"), F.asc("right_id")]
+
+
+def firsts(rows: DataFrame, count: int = 1) -> DataFrame:
+    """The first rows of each set. Spark drops most other copies before it shuffles them."""
+    place = F.row_number().over(Window.partitionBy("key").orderBy(*precedence()))
+    return rows.withColumn("place", place).where(F.col("place") <= count).drop("place")
+
+
+def _source_type(side: Side, options: JoinOptions) -> SqlType:
+    spark_type = columns.type_of(side.df, columns.named(side.df, "column", side.column))
+    nothing = pa.nulls(0, columns.arrow_type("column", spark_type))
+    kind = columns.sql_type(nothing.type)
+    if options.signatures:
+        Signatures(nothing)
+    else:
+        Source(nothing, kind, options.tokenization())
+    return kind
+
+
+def _scopes(sides: list[Side], within: str | None) -> list[Column]:
+    """Each side's `within`, in one type, so that equal values hash alike."""
+    if within is None:
+        return [F.lit(None).cast("boolean")] * len(sides)
+    found = [columns.named(side.df, "within", within) for side in sides]
+    alone = [side.df.select(column) for side, column in zip(sides, found, strict=True)]
+    try:
+        kind = functools.reduce(lambda a, b: a.union(b), alone).schema[0].dataType
+    except AnalysisException:
+        types = " and ".join(df.dtypes[0][1] for df in alone)
+        raise MinhashError(f"within must have one type in both tables, got {types}") from None
+    if " collate " in kind.simpleString():
+        raise MinhashError(
+            f"within cannot have a collation, got {kind.simpleString()}; "
+            "make equal values the same, as with lower(x), and collate them as UTF8_BINARY"
+        )
+    columns.sql_type(columns.arrow_type("within", kind))
+    return [column.cast(kind) for column in found]
+
+
+def _hashed(
+    side: Side, scope: Column, is_right: bool, with_text: bool, options: JoinOptions
+) -> DataFrame:
+    @F.arrow_udf(tasks.RECORD)  # type: ignore[call-overload]
+    def record(source: pa.Array, within: pa.Array) -> pa.Array:
+        return tasks.record(source, within, is_right, options)
+
+    def optional(argument: str, name: str | None) -> Column:
+        return F.lit(None) if name is None else columns.named(side.df, argument, name)
+
+    own, other = ("right_id", "id") if is_right else ("id", "right_id")
+    source = columns.named(side.df, "column", side.column)
+    rows = side.df.select(
+        columns.named(side.df, own, side.id).alias(own),
+        F.lit(None).alias(other),
+        optional("keep_max", side.keep_max).alias("max"),
+        optional("keep_min", side.keep_min).alias("min"),
+        (source if with_text else F.lit(None)).alias("text"),
+        F.lit(is_right).alias("is_right"),
+        record(source, scope).alias("record"),
+    )
+    return rows.select(*rows.columns[:-1], "record.*")
+
+
+def _survey(rows: DataFrame) -> list[Row]:
+    """One row of totals for each side that has rows, the left first."""
+
+    def totals(shortest: str, longest: str) -> list[Column]:
+        sums = [F.sum(name).alias(name) for name in ("size", "wide")]
+        return [*sums, F.min(shortest).alias("shortest"), F.max(longest).alias("longest")]
+
+    ids = rows.groupBy("is_right", "id", "right_id").agg(
+        F.count("*").alias("count"), *totals("length", "length")
+    )
+    shown = F.coalesce(F.col("id").cast("string"), F.col("right_id").cast("string"))
+    fault = F.when(shown.isNull() | (F.col("count") > 1), F.struct(shown, "count"))
+    sides = ids.groupBy("is_right").agg(
+        F.sum("count").alias("total"), F.min(fault).alias("fault"), *totals("shortest", "longest")
+    )
+    return sorted(sides.collect(), key=lambda side: side["is_right"])
+
+
+def _check_ids(name: str, fault: Any) -> None:
+    if fault:
+        value, count = fault
+        rule = "cannot be NULL, got NULL" if value is None else f"must be unique, got {value}"
+        raise MinhashError(f"{name} {rule} in {count} rows; use a key column")
+
+
+def _records(
+    sides: list[Side], within: str | None, options: JoinOptions, with_text: bool
+) -> DataFrame:
+    hashed = [
+        _hashed(side, scope, bool(place), with_text, options)
+        for place, (side, scope) in enumerate(zip(sides, _scopes(sides, within), strict=True))
+    ]
+    return functools.reduce(lambda a, b: a.unionByName(b), hashed)
+
+
+def check(side: Side, options: JoinOptions) -> SqlType:
+    """Raise the slips that show without running a job; return the type of the source."""
+    options.rule()
+    columns.check_frame(side.df)
+    return _source_type(side, options)
+
+
+def read(
+    sides: list[Side], within: str | None, options: JoinOptions, with_text: bool = False
+) -> Table:
+    """Hash one table, or a left and a right one. Every slip in the input is raised here."""
+    kinds = [check(side, options) for side in sides]
+    budget = storage.part_bytes(sides[0].df.sparkSession)
+    rows = storage.keep(_records(sides, within, options, with_text))
+    survey = _survey(rows)
+    for totals in survey:
+        _check_ids("right_id" if totals["is_right"] else "id", totals["fault"])
+        options.check_lists(totals["shortest"], totals["longest"], totals["wide"])
+    lengths = [totals["longest"] or 0 for totals in survey]
+    if len(survey) == 2:
+        options.check_two_sources(kinds[0], kinds[1], lengths[0], lengths[1])
+    bands = options.rule(max(lengths, default=0)).bands
+    count, elements = (sum(totals[name] for totals in survey) for name in ("total", "size"))
+    parts = 8 * (elements + count * (bands + _ROW_WORDS)) // budget + 1
+    return Table(rows, options, len(sides) == 2, bands, parts, 24 * count * bands // budget + 1)

@@ -1,0 +1,1 @@
+"""The Spark tests, which share one cluster of two executors."""
