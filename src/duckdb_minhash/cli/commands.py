@@ -1,0 +1,106 @@
+"""Running a parsed command, and turning its errors into one message."""
+
+import glob
+import os
+import re
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from ..documents import simhash
+from ..errors import MinhashError
+from ..plugin import connect
+from ..tables.quoting import named
+from ..tables.workspace import unwrapping
+from .output import Output
+from .progress import progress_bar
+from .searches import search
+
+_MAYBE_A_PATH = re.compile(r"""'((?:[^']|'')+)'|"([^"]+)"|(\w+(?:\.\w+)+)""")
+
+
+def _text(argument: str) -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig") if argument == "-" else argument
+
+
+def _simhash(given: Namespace) -> None:
+    fingerprint = simhash(text := _text(given.text), bits=given.bits)
+    if fingerprint is None:
+        raise MinhashError(f"the text must hold more than white space, got {text!r}")
+    print(f"{fingerprint:0{given.bits // 4}x}")
+
+
+def _compare(connection: Any, given: Namespace, output: Output) -> None:
+    texts = [given.a, given.b]
+    files = [] if given.text else list(filter(os.path.isfile, texts))
+    if len(files) == 1:
+        raise MinhashError(
+            f"A and B must both be files or both be texts, got only the file {files[0]!r}; "
+            "with --text, both are texts"
+        )
+    if files:
+        output.check_is_not(files)
+        texts = [Path(path).read_text("utf-8-sig") for path in files]
+    connection.execute("CREATE TEMP TABLE texts AS SELECT ? AS a, ? AS b", texts)
+    how = named(tokenizer=given.tokenizer or "words", ngram=given.ngram)
+    with unwrapping():
+        output.write(
+            f"SELECT set_jaccard(a, b{how}) AS similarity, set_containment(a, b{how}) AS a_in_b, "
+            f"set_containment(b, a{how}) AS b_in_a, "
+            "simhash_distance(simhash(a), simhash(b)) AS simhash_distance FROM texts"
+        )
+    output.show()
+
+
+def _sql(connection: Any, given: Namespace, output: Output) -> None:
+    query = _text(given.query)
+    if output.exists:
+        for groups in _MAYBE_A_PATH.findall(query):
+            pattern = os.path.expanduser("".join(groups).replace("''", "'"))  # noqa: PTH111
+            for form in (pattern, glob.escape(pattern)):
+                output.check_is_not(glob.iglob(form, recursive=True))  # noqa: PTH207
+    with unwrapping(keep_function=True), progress_bar(connection, "running", given.quiet):
+        result = connection.sql(query)
+        if result is None:
+            if given.output:
+                raise MinhashError("with --output, the last statement must give rows, got none")
+            return
+        connection.register("_minhash_result", result)
+        output.write("FROM _minhash_result")
+    output.show()
+
+
+def _dispatch(given: Namespace) -> None:
+    if given.command == "simhash":
+        return _simhash(given)
+    limits = {"memory_limit": given.memory_limit, "threads": given.threads}
+    config = {name: value for name, value in limits.items() if value is not None}
+    with (
+        tempfile.TemporaryDirectory(prefix="duckdb-minhash-") as folder,
+        connect(config={**config, "temp_directory": str(Path(folder, "spill"))}) as connection,
+    ):
+        connection.execute("SET enable_progress_bar = false")
+        output = Output(connection, given.output, given.to, Path(folder))
+        if given.command == "compare":
+            return _compare(connection, given, output)
+        if given.command == "sql":
+            return _sql(connection, given, output)
+        return search(connection, given, output, Path(folder))
+
+
+def run(given: Namespace) -> int:
+    try:
+        _dispatch(given)
+    except BrokenPipeError:
+        raise
+    except (MinhashError, duckdb.Error, OSError, UnicodeError, RuntimeError) as error:
+        # DuckDB reports Ctrl-C in these ways, depending on its version and on who noticed first.
+        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        print(f"duckdb-minhash {given.command}: {error}", file=sys.stderr)
+        return 1
+    return 0

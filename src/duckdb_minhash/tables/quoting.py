@@ -1,0 +1,28 @@
+"""Users' names and values as SQL text."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, Integral):
+        return str(int(value))
+    if isinstance(value, Real):
+        return f"'{float(value)!r}'::DOUBLE"
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def named(**options: Any) -> str:
+    """Named arguments to follow a call's others. Those that are None are left out."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return "".join(f", {identifier(name)} := {literal(value)}" for name, value in given.items())
