@@ -136,6 +136,12 @@ def test_keep_max_orders_csv_values_by_their_meaning(write, run, low, high):
     assert rows(run("dedup a.csv -c body --keep-max rank")) == [[high, NEAR]]
 
 
+@pytest.mark.parametrize("low, high", [("9", "10"), ("9.0", "10.0"), ("009", "010")])
+def test_ids_are_ordered_as_numbers_and_written_as_they_were(write, run, low, high):
+    write("a.csv", f"id,body\n{high},{TEXT}\n{low},{TEXT}\n")
+    assert rows(run("duplicates a.csv -c body --id id")) == [[high, low, "1.0"]]
+
+
 def test_json_strings_that_look_like_times_stay_as_written(write, run):
     ids = ["2026-01-01T08:00:00Z", "2026-01-02T08:00:00Z"]
     write("a.jsonl", "".join(json.dumps({"id": id, "body": TEXT}) + "\n" for id in ids))
@@ -165,6 +171,8 @@ def test_a_file_with_only_a_header_gives_only_a_header(write, run):
         ("id,body\n1,a\n1,b\n", "-c body --id id", "id must be unique, got 1 in 2 rows"),
         ("id,body\n1,a\n", "-c body -t 80", "write 0.8"),
         ("id,body\n1,a\n2,b,c\n3,d\n", "-c body", "as many fields"),
+        ("", "-c body", "is empty"),
+        ("Title,\nid,body\n1,a\n", "-c body", "--skip"),
         ("Title\nid,body\n1,a\n", "-c body", "--skip"),
         ('id,body\n1,"a\n2,b\n', "-c body", "quotes must be closed"),
         ("day,body\n01/02/2026,a\n", "-c body --keep-max day", "got '01/02/2026'"),

@@ -17,8 +17,12 @@ from .functions.simhash import fingerprints
 from .functions.sources import Source
 from .functions.sql_types import of_arrow
 from .kernels import sets, signatures
+from .kernels.hashing import STRING_TAG, hash_in_place
+from .kernels.tokens import tokenize
 
 Document = str | Iterable[Any] | None
+
+_SHORT = 400  # characters
 
 
 def encoded(text: str) -> tuple[np.ndarray, np.ndarray]:
@@ -132,7 +136,13 @@ class MinHash:
 
     def _set(self, doc: Any) -> sets.Sets:
         if isinstance(doc, str):
-            return sets.text_sets(*encoded(doc), self._how.tokenizer, self._how.ngram)
+            how = self._how
+            if len(doc) > _SHORT:
+                return sets.text_sets(*encoded(doc), how.tokenizer, how.ngram)
+            # Repeats change no minimum, and signing a few costs less than the call that drops them.
+            data, spans, firsts = tokenize(*encoded(doc), how.tokenizer, how.ngram)
+            hashes = hash_in_place(STRING_TAG, data, spans, firsts.item(1))
+            return sets.Sets(hashes, firsts[:1], firsts[1:])
         elements = _elements(doc)
         self._how.check_suits_lists()
         hashes = _hash_elements(elements)

@@ -36,6 +36,20 @@ _LAYOUT_RULE = (
     "closed, and the file must be UTF-8 with one kind of line ending (on the command line, see "
     "--skip, --delimiter, --quote and --encoding)"
 )
+_RULES: dict[str | None, str] = {
+    "csv": _LAYOUT_RULE,
+    "tsv": _LAYOUT_RULE,
+    "lines": "the file must be UTF-8 with one kind of line ending",
+    "jsonl": "the file must be UTF-8 without a byte-order mark, with one JSON object on each line",
+    "json": "the file must be UTF-8 without a byte-order mark, and hold an array of objects",
+}
+_READ_ERRORS = (
+    duckdb.BinderException,
+    duckdb.ConversionException,
+    duckdb.InvalidInputException,
+    duckdb.IOException,
+)
+_ADVICE = re.compile(r"\n\s*(?:Possible|The search|This can|LINE|Try |file =)")
 
 
 def format_of(path: str) -> str | None:
@@ -159,19 +173,24 @@ class Files:
 
     def hint(self, names: list[str]) -> str:
         """What to add to a complaint about these columns. A ragged CSV is read as one column."""
-        return f". Note that {_LAYOUT_RULE}" if self.is_delimited and len(names) == 1 else ""
+        if not self.is_delimited:
+            return ""
+        if names == ["column0"]:  # DuckDB's name for a column without a header
+            return ". The file or its first line is empty"
+        if len(names) == 1:
+            return f". Note that {_LAYOUT_RULE}"
+        return ". The first row is taken as the header (on the command line, see --skip)"
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
         """Cut a reader's error down to its cause: the rest is advice on options that we set."""
         try:
             yield
-        except (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.IOException) as e:
-            cause = re.split(r"\n\s*(?:Possible|The search|This can|LINE|Try |file =)", str(e))[0]
-            cause = " ".join(cause.split("Error: ", 1)[-1].split()).rstrip(".")
-            rule = f". Note that {_LAYOUT_RULE}" if self.is_delimited else ""
-            if self.format == "lines":
-                rule = ". Note that the file must be UTF-8 with one kind of line ending"
+        except _READ_ERRORS as error:
+            cause = _ADVICE.split(str(error))[0].split("Error: ", 1)[-1]
+            cause = " ".join(cause.split()).rstrip(".")
+            known = self.format in _RULES and not isinstance(error, duckdb.IOException)
+            rule = f". Note that {_RULES[self.format]}" if known else ""
             more = " or a file after it" if len(self.paths) > 1 else ""
             raise MinhashError(
                 f"cannot read {self.paths[0]!r}{more} as {self.format}: {cause}{rule}"

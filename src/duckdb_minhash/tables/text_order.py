@@ -5,12 +5,13 @@ from .workspace import Workspace
 
 
 def as_id(workspace: Workspace, table: str, column: str) -> str:
-    """The column as integers, if that changes how none of them is written; 007 keeps it text."""
-    number = f"TRY_CAST({column} AS BIGINT)"
-    (plain,) = workspace.row(
-        f"SELECT bool_and({number}::VARCHAR IS NOT DISTINCT FROM {column}) FROM {table}"
-    )
-    return number if plain else column
+    """The column as numbers, if that changes how none of them is written; 007 keeps it text."""
+    for kind in ("BIGINT", "DECIMAL(18, 1)"):  # whole numbers that were once floats end in .0
+        number = f"TRY_CAST({column} AS {kind})"
+        changed = f"FROM {table} WHERE {number}::VARCHAR IS DISTINCT FROM {column}"
+        if not workspace.sql(f"SELECT 1 {changed} LIMIT 1").fetchall():
+            return number
+    return column
 
 
 def as_rank(workspace: Workspace, table: str, column: str, name: str) -> str:
