@@ -1,5 +1,6 @@
 """Spark returns the rows that DuckDB returns."""
 
+import datetime
 import math
 import random
 
@@ -68,8 +69,8 @@ CALLS = {
         "FROM lsh_duplicates('docs', name, body, keep_max := score, keep_min := label)",
     ),
     "dedup": (
-        lambda df: lsh.dedup(df, "body", id="id", within="shop").drop("score"),
-        "SELECT * EXCLUDE (score) FROM lsh_dedup('docs', id, body, within := shop)",
+        lambda df: lsh.dedup(df, "body", id="id", within=["shop", "label"]).drop("score"),
+        "SELECT * EXCLUDE (score) FROM lsh_dedup('docs', id, body, within := (shop, label))",
     ),
     "clusters": (
         lambda df: lsh.clusters(df, "body", id="name", ngram=2),
@@ -107,6 +108,8 @@ def test_a_divided_table_gives_duckdbs_rows(docs, con, setting, name):
 
 
 def test_pairs_are_reported_once_with_more_than_64_bands(docs, con, setting):
+    setting("spark.sql.adaptive.enabled", "false")
+    setting("spark.sql.execution.arrow.useLargeVarTypes", "true")
     setting(PART_BYTES, 300_000)
     found = lsh.pairs(docs, "body", id="id", threshold=0.3, bands=85, rows=3)
     sql = "FROM lsh_self_join('docs', id, body, threshold := 0.3, bands := 85, rows := 3)"
@@ -163,6 +166,23 @@ def test_names_are_not_sql_and_texts_follow_their_ids(spark):
     assert [row.asDict() for row in found] == [
         {"id_a": 1, "id_b": 2, "similarity": 0.8, "text_a": rows[1][1], "text_b": rows[0][1]}
     ]
+    found = lsh.duplicates(df, "a.b", id="the `key`", with_text=True).collect()
+    assert [row.asDict() for row in found] == [
+        {"id": 2, "duplicate_of": 1, "similarity": 0.8, "text": rows[0][1], "kept_text": rows[1][1]}
+    ]
+
+
+def test_the_two_sides_of_a_join_keep_their_types(spark):
+    left = spark.sql("SELECT DATE '2001-02-03' AS id, 'a b' AS body")
+    right = spark.sql("SELECT named_struct('n', 1) AS id, array('b', 'a') AS body")
+    (row,) = lsh.join(left, right, "body", id="id", with_text=True).collect()
+    assert row.asDict(recursive=True) == {
+        "left_id": datetime.date(2001, 2, 3),
+        "right_id": {"n": 1},
+        "similarity": 1.0,
+        "left_text": "a b",
+        "right_text": ["b", "a"],
+    }
 
 
 def test_an_empty_table_gives_no_rows(docs):

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from . import storage, tasks
 from .components import components
-from .table import Table, firsts, precedence
+from .table import Table
 
 
 def _search(table: Table, parts: DataFrame, question: str) -> DataFrame:
@@ -19,7 +19,7 @@ def _search(table: Table, parts: DataFrame, question: str) -> DataFrame:
     work = partial(
         tasks.search, question=question, options=table.options, two_tables=table.two_tables
     )
-    ordered = parts.sortWithinPartitions(*precedence())
+    ordered = parts.sortWithinPartitions(*table.precedence)
     needed = ordered.select("key", "scope", "is_right", "bands", "elements")
     return needed.mapInArrow(work, tasks.MATCHES)
 
@@ -44,13 +44,13 @@ def _candidates(table: Table) -> DataFrame:
         .groupBy("key", "part")
         .agg(F.array(*masks).alias("bands"))
     )
-    return firsts(table.members.drop("text")).join(routes.hint("merge"), "key")
+    return table.firsts(table.members.drop("text", "right_text")).join(routes.hint("merge"), "key")
 
 
 def matches(table: Table, question: str) -> DataFrame:
     """The answer to 'pairs', 'links' or 'drops', as tasks.MATCHES."""
     if table.parts == 1:
-        return _search(table, _closed(firsts(table.members.coalesce(1))), question)
+        return _search(table, _closed(table.firsts(table.members.coalesce(1))), question)
     candidates = _candidates(table)
     if question != "drops":
         return _search(table, candidates.repartitionById(table.parts, "part"), question)
@@ -58,5 +58,6 @@ def matches(table: Table, question: str) -> DataFrame:
     # found first, and each is then searched whole.
     candidates = storage.keep(candidates)
     links = _search(table, candidates.repartitionById(table.parts, "part"), "links")
-    linked = firsts(_closed(candidates.drop("part"))).join(table.lookup(components(links)), "key")
+    sets = table.firsts(_closed(candidates.drop("part")))
+    linked = sets.join(table.lookup(components(links)), "key")
     return _search(table, linked.repartition(table.parts, "root"), "drops")

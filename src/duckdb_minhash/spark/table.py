@@ -18,6 +18,8 @@ from . import columns, storage, tasks
 
 _ROW_WORDS = 8  # what a row costs in a part, beside its elements and its band entries
 
+Within = str | list[str] | None
+
 
 class Side(NamedTuple):
     """One table, and the names of its columns."""
@@ -31,11 +33,12 @@ class Side(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`rows` has id, right_id, max, min, text, is_right and the fields of tasks.RECORD."""
+    """`rows` has id, right_id, max, min, text, right_text, is_right and those of tasks.RECORD."""
 
     rows: DataFrame
     options: JoinOptions
     two_tables: bool
+    precedence: list[Column]  # the right table first
     bands: int
     parts: int  # 1 if one task can search it all
     slices: int  # of the band entries
@@ -52,16 +55,19 @@ class Table:
         """
         return df.hint("broadcast" if self.parts == 1 else "merge")
 
+    def firsts(self, rows: DataFrame, count: int = 1) -> DataFrame:
+        """The first rows of each set. Spark drops most other copies before it shuffles them."""
+        place = F.row_number().over(Window.partitionBy("key").orderBy(*self.precedence))
+        return rows.withColumn("place", place).where(F.col("place") <= count).drop("place")
 
-def precedence() -> list[Column]:
-    first = [F.desc("is_right"), F.desc_nulls_last("max"), F.asc_nulls_last("min")]
-    return [*first, F.asc("id"), F.asc("right_id")]
 
-
-def firsts(rows: DataFrame, count: int = 1) -> DataFrame:
-    """The first rows of each set. Spark drops most other copies before it shuffles them."""
-    place = F.row_number().over(Window.partitionBy("key").orderBy(*precedence()))
-    return rows.withColumn("place", place).where(F.col("place") <= count).drop("place")
+def _precedence(sides: list[Side]) -> list[Column]:
+    """Only the columns in use: Spark sorts fastest when the first one tells rows apart."""
+    if len(sides) == 2:
+        return [F.asc_nulls_last("right_id"), F.asc("id")]
+    highest = [] if sides[0].keep_max is None else [F.desc_nulls_last("max")]
+    lowest = [] if sides[0].keep_min is None else [F.asc_nulls_last("min")]
+    return [*highest, *lowest, F.asc("id")]
 
 
 def _source_type(side: Side, options: JoinOptions) -> SqlType:
@@ -75,11 +81,15 @@ def _source_type(side: Side, options: JoinOptions) -> SqlType:
     return kind
 
 
-def _scopes(sides: list[Side], within: str | None) -> list[Column]:
+def _scopes(sides: list[Side], within: Within) -> list[Column]:
     """Each side's `within`, in one type, so that equal values hash alike."""
-    if within is None:
+    names = within if isinstance(within, list) else [] if within is None else [within]
+    if not names:
         return [F.lit(None).cast("boolean")] * len(sides)
-    found = [columns.named(side.df, "within", within) for side in sides]
+    found = [
+        F.struct(*(columns.named(side.df, "within", x).alias(f"_{i}") for i, x in enumerate(names)))
+        for side in sides
+    ]
     alone = [side.df.select(column) for side, column in zip(sides, found, strict=True)]
     try:
         kind = functools.reduce(lambda a, b: a.union(b), alone).schema[0].dataType
@@ -88,7 +98,7 @@ def _scopes(sides: list[Side], within: str | None) -> list[Column]:
         raise MinhashError(f"within must have one type in both tables, got {types}") from None
     if " collate " in kind.simpleString():
         raise MinhashError(
-            f"within cannot have a collation, got {kind.simpleString()}; "
+            f"within cannot have a collation, got one in {within!r}; "
             "make equal values the same, as with lower(x), and collate them as UTF8_BINARY"
         )
     columns.sql_type(columns.arrow_type("within", kind))
@@ -112,7 +122,8 @@ def _hashed(
         F.lit(None).alias(other),
         optional("keep_max", side.keep_max).alias("max"),
         optional("keep_min", side.keep_min).alias("min"),
-        (source if with_text else F.lit(None)).alias("text"),
+        (source if with_text else F.lit(None)).alias("right_text" if is_right else "text"),
+        F.lit(None).alias("text" if is_right else "right_text"),
         F.lit(is_right).alias("is_right"),
         record(source, scope).alias("record"),
     )
@@ -144,9 +155,7 @@ def _check_ids(name: str, fault: Any) -> None:
         raise MinhashError(f"{name} {rule} in {count} rows; use a key column")
 
 
-def _records(
-    sides: list[Side], within: str | None, options: JoinOptions, with_text: bool
-) -> DataFrame:
+def _records(sides: list[Side], within: Within, options: JoinOptions, with_text: bool) -> DataFrame:
     hashed = [
         _hashed(side, scope, bool(place), with_text, options)
         for place, (side, scope) in enumerate(zip(sides, _scopes(sides, within), strict=True))
@@ -161,9 +170,7 @@ def check(side: Side, options: JoinOptions) -> SqlType:
     return _source_type(side, options)
 
 
-def read(
-    sides: list[Side], within: str | None, options: JoinOptions, with_text: bool = False
-) -> Table:
+def read(sides: list[Side], within: Within, options: JoinOptions, with_text: bool = False) -> Table:
     """Hash one table, or a left and a right one. Every slip in the input is raised here."""
     kinds = [check(side, options) for side in sides]
     budget = storage.part_bytes(sides[0].df.sparkSession)
@@ -178,4 +185,5 @@ def read(
     bands = options.rule(max(lengths, default=0)).bands
     count, elements = (sum(totals[name] for totals in survey) for name in ("total", "size"))
     parts = 8 * (elements + count * (bands + _ROW_WORDS)) // budget + 1
-    return Table(rows, options, len(sides) == 2, bands, parts, 24 * count * bands // budget + 1)
+    slices = tasks.ENTRY_BYTES * count * bands // budget + 1
+    return Table(rows, options, len(sides) == 2, _precedence(sides), bands, parts, slices)

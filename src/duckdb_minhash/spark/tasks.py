@@ -25,6 +25,8 @@ ROUTES = "key binary, part int, band int"
 MATCHES = "a binary, b binary, similarity double"
 ROOTS = "key binary, root binary, owned boolean"
 
+ENTRY_BYTES = 24
+
 _BATCH = 1 << 16  # rows that go back to the JVM together
 _KEY_BITS = 64 - ROW_BITS
 
@@ -88,7 +90,7 @@ def entries(batches: Batches, options: JoinOptions, slices: int) -> Batches:
         order, offsets = ragged.group(buckets.ravel() % slices, slices)
         filled = np.flatnonzero(np.diff(offsets))
         packed = triples.reshape(-1, 3)[order].ravel().view(np.uint8)
-        blobs = arrays.from_bytes(packed, 24 * np.append(offsets[filled], offsets[-1]))
+        blobs = arrays.from_bytes(packed, ENTRY_BYTES * np.append(offsets[filled], offsets[-1]))
         yield pa.record_batch({"slice": filled.astype(np.int32), "entries": blobs})
 
 
