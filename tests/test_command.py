@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -202,21 +203,28 @@ def test_a_failed_command_leaves_the_old_output_and_nothing_else(write, fails, f
     assert [path.read_text() for path in folder.iterdir()] == ["old"]
 
 
-def test_a_command_killed_while_it_writes_leaves_the_old_output_whole(write, folder):
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_command_killed_while_it_writes_leaves_the_old_output_whole(write, folder, stop):
     write("out.csv", "old")
     arguments = ["sql", "SELECT md5(i::VARCHAR) FROM range(1000000000) t(i)", "-o", "out.csv"]
     with subprocess.Popen(
-        COMMAND + arguments, env={**os.environ, "TMPDIR": str(folder)}
+        COMMAND + arguments,
+        env={**os.environ, "TMPDIR": str(folder)},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job may ignore it
     ) as process:
         try:
             deadline = time.monotonic() + 120
             while not any(path.is_file() and path.stat().st_size > 3 for path in folder.iterdir()):
                 assert process.poll() is None and time.monotonic() < deadline
                 time.sleep(0.01)
+            process.send_signal(stop)
+            process.wait(60)
         finally:
             process.kill()
     assert (folder / "out.csv").read_text() == "old"
     assert [path.name for path in folder.glob("*.csv")] == ["out.csv"]
+    if stop == signal.SIGINT:
+        assert process.returncode == 130 and len(list(folder.iterdir())) == 1
 
 
 def test_standard_input_is_read(run, monkeypatch):
@@ -250,6 +258,7 @@ def test_simhash_prints_the_published_fingerprint(run):
 def test_sql_writes_the_last_statements_rows(run):
     query = "CREATE TABLE t AS SELECT 'a b' AS s; SELECT set_jaccard(s, 'a') AS j FROM t; -- done"
     assert run("sql", query) == "j\n0.5\n"
+    assert run("sql", "CREATE TABLE t (i INTEGER)") == ""
 
 
 def test_help_loads_no_engine():

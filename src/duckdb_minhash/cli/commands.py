@@ -3,9 +3,11 @@
 import glob
 import os
 import re
+import shutil
 import sys
 import tempfile
 from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -53,11 +55,17 @@ def _compare(connection: Any, given: Namespace, output: Output) -> None:
             f"set_containment(b, a{how}) AS b_in_a, "
             "simhash_distance(simhash(a), simhash(b)) AS simhash_distance FROM texts"
         )
-    output.show()
+
+
+def _is_status(connection: Any, query: str, result: Any) -> bool:
+    """DuckDB 2 answers statements such as CREATE and SET with a table of one column."""
+    return result.columns in (["Count"], ["Success"]) and (
+        connection.extract_statements(query)[-1].type != duckdb.StatementType.SELECT
+    )
 
 
 def _sql(connection: Any, given: Namespace, output: Output) -> None:
-    query = _text(given.query)
+    query = given.query
     if output.exists:
         for groups in _MAYBE_A_PATH.findall(query):
             pattern = os.path.expanduser("".join(groups).replace("''", "'"))  # noqa: PTH111
@@ -65,18 +73,40 @@ def _sql(connection: Any, given: Namespace, output: Output) -> None:
                 output.check_is_not(glob.iglob(form, recursive=True))  # noqa: PTH207
     with unwrapping(keep_function=True), progress_bar(connection, "running", given.quiet):
         result = connection.sql(query)
-        if result is None:
+        if result is None or _is_status(connection, query, result):
             if given.output:
                 raise MinhashError("with --output, the last statement must give rows, got none")
             return
         connection.register("_minhash_result", result)
         output.write("FROM _minhash_result")
-    output.show()
+
+
+def _take_standard_input(given: Namespace, scratch: Path) -> None:
+    if given.command == "sql":
+        given.query = _text(given.query)
+    elif getattr(given, "files", None) == ["-"]:  # a reader needs more than one pass
+        with (scratch / "stdin").open("wb") as copy:
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        given.files, given.format = [copy.name], given.format or "csv"
+
+
+def _work(connection: Any, given: Namespace, output: Output) -> str | None:
+    """Run the command on another thread: one that is inside DuckDB can miss Ctrl-C."""
+    command = {"compare": _compare, "sql": _sql}.get(given.command, search)
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(command, connection, given, output)
+        try:
+            return work.result()
+        finally:
+            while not work.done():
+                connection.interrupt()
+                wait([work], 0.01)
 
 
 def _dispatch(given: Namespace) -> None:
     if given.command == "simhash":
-        return _simhash(given)
+        _simhash(given)
+        return
     limits = {"memory_limit": given.memory_limit, "threads": given.threads}
     config = {name: value for name, value in limits.items() if value is not None}
     with (
@@ -85,11 +115,11 @@ def _dispatch(given: Namespace) -> None:
     ):
         connection.execute("SET enable_progress_bar = false")
         output = Output(connection, given.output, given.to, Path(folder))
-        if given.command == "compare":
-            return _compare(connection, given, output)
-        if given.command == "sql":
-            return _sql(connection, given, output)
-        return search(connection, given, output, Path(folder))
+        _take_standard_input(given, Path(folder))
+        summary = _work(connection, given, output)
+        output.show()
+    if summary:
+        print(summary, file=sys.stderr)
 
 
 def run(given: Namespace) -> int:
@@ -97,10 +127,7 @@ def run(given: Namespace) -> int:
         _dispatch(given)
     except BrokenPipeError:
         raise
-    except (MinhashError, duckdb.Error, OSError, UnicodeError, RuntimeError) as error:
-        # DuckDB reports Ctrl-C in these ways, depending on its version and on who noticed first.
-        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
-            raise KeyboardInterrupt from None
+    except (MinhashError, duckdb.Error, OSError, UnicodeError) as error:
         print(f"duckdb-minhash {given.command}: {error}", file=sys.stderr)
         return 1
     return 0

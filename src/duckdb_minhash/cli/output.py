@@ -27,6 +27,7 @@ class Output:
 
     def __init__(self, connection: Any, path: str | None, to: str | None, scratch: Path) -> None:
         self._connection, self._spool = connection, scratch / "output"
+        self._is_written = False
         self._path = None if path == "-" else path
         self.format = to or ("table" if sys.stdout.isatty() else "csv")
         if self._path is not None:
@@ -53,7 +54,7 @@ class Output:
 
     def write(self, select: str, format: str | None = None, **dialect: Any) -> int:
         """Run a query and return its number of rows. `dialect` overrides options of COPY."""
-        run = self._connection.execute
+        run, self._is_written = self._connection.execute, True
         if self.format == "table":
             return run(f"CREATE TEMP TABLE _minhash_shown AS {select}").fetchall()[0][0]
         format = format or self.format
@@ -75,6 +76,8 @@ class Output:
             return copy(partial)
 
     def show(self) -> None:
+        if not self._is_written:
+            return
         if self.format == "table":
             self._connection.sql("FROM _minhash_shown").show(max_rows=_TERMINAL_ROWS)
         elif self._path is None:

@@ -1,9 +1,6 @@
 """The commands that search files: pairs, duplicates, dedup, clusters and profile."""
 
-import shutil
-import sys
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from ..errors import MinhashError
@@ -17,15 +14,9 @@ from .output import Output
 from .progress import progress_bar
 
 
-def _files(workspace: Workspace, given: Namespace, scratch: Path) -> Files:
-    if given.files == ["-"]:  # a reader needs more than one pass
-        paths, format = [str(scratch / "stdin")], given.format or "csv"
-        with Path(paths[0]).open("wb") as copy:
-            shutil.copyfileobj(sys.stdin.buffer, copy)
-    else:
-        paths = [path for pattern in given.files for path in expand(workspace, pattern)]
-        format = given.format
-    return Files(paths, format, given.delimiter, given.quote, given.encoding, given.skip)
+def _files(workspace: Workspace, given: Namespace) -> Files:
+    paths = [path for pattern in given.files for path in expand(workspace, pattern)]
+    return Files(paths, given.format, given.delimiter, given.quote, given.encoding, given.skip)
 
 
 def _roles(workspace: Workspace, given: Namespace, files: Files) -> Roles:
@@ -105,10 +96,11 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def search(connection: Any, given: Namespace, output: Output, scratch: Path) -> None:
+def search(connection: Any, given: Namespace, output: Output) -> str | None:
+    """Write the result, and return a summary."""
     JoinOptions(**_options(given)).rule()  # before a long read
     workspace = Workspace(connection)
-    files = _files(workspace, given, scratch)
+    files = _files(workspace, given)
     output.check_is_not(files.paths)
     whole = given.command == "dedup" and not output.format == files.format == "jsonl"
     with unwrapping():
@@ -116,8 +108,7 @@ def search(connection: Any, given: Namespace, output: Output, scratch: Path) -> 
             table = stage(workspace, files, _roles(workspace, given, files), whole)
         with progress_bar(connection, "searching", given.quiet):
             outcome = _search(workspace, given, files, table, output)
-        output.show()
-        if not given.quiet:
-            total, empty = _count_rows(workspace, table, given.tokenizer)
-            summary = f"{_counted(total, 'row')} read, {empty:,} without tokens{outcome}"
-            print(summary, file=sys.stderr)
+        if given.quiet:
+            return None
+        total, empty = _count_rows(workspace, table, given.tokenizer)
+    return f"{_counted(total, 'row')} read, {empty:,} without tokens{outcome}"

@@ -122,7 +122,8 @@ def private() -> Workspace:
     """A connection that this thread keeps for frames, since registering takes a moment."""
     if getattr(_threads, "process", None) != os.getpid():
         _threads.connection, _threads.process = connect(), os.getpid()
-        _threads.connection.execute("SET enable_progress_bar = false")
+        with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it has no bar
+            _threads.connection.execute("SET enable_progress_bar = false")
     return Workspace(_threads.connection)
 
 
