@@ -15,7 +15,7 @@ from .harness import Table, best, database, ratio, text_corpora, texts
 
 THRESHOLD = 0.8
 HASH_TABLES = 3  # the fewest with which Spark ML finds 99% of the pairs at the threshold
-PATIENCE = 60  # seconds that Spark ML may take
+PATIENCE = 90  # seconds that Spark ML may take
 
 TEMPLATES = {
     "equal": "'a b c d e f g h'",
@@ -91,7 +91,7 @@ def _within_patience(spark, work):
     return time.perf_counter() - start, result
 
 
-def against_spark_ml(spark, scratch, paths, effort=1.5e10):
+def against_spark_ml(spark, scratch, paths, effort=4e10):
     """Spark ML's work grows as rows * rows * length, so `effort` sets how many rows it gets."""
     columns = ("rows", "pairs", "ours, s", "recall", "Spark ML, s", "recall", "speed-up")
     table = Table("Text to pairs on Spark", "corpus", *columns)

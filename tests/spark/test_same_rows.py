@@ -225,3 +225,14 @@ def test_rows_of_one_template_are_not_compared_in_pairs(spark, setting, body, ke
     setting(PART_BYTES, 16 << 20)
     df = spark.range(100_000).selectExpr("id", f"{body} AS body")
     assert lsh.duplicates(df, "body", id="id").count() == 100_000 - kept
+
+
+def test_rows_are_kept_in_the_checkpoint_folder_if_there_is_one(spark, docs, con, tmp_path):
+    call, sql = CALLS["pairs"]
+    spark.sparkContext.setCheckpointDir(str(tmp_path))
+    try:
+        found = call(docs)
+        assert list(tmp_path.rglob("part-*"))
+        assert_same(found, con, sql)
+    finally:
+        spark.sparkContext.setCheckpointDir(None)
