@@ -20,7 +20,8 @@ CREATE OR REPLACE TEMP MACRO lsh_clusters(
     tbl, id, source, threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
     tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
 ) AS TABLE
-    FROM _lsh_clusters(tbl, id, source, "within", _lsh_options(
+    WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
+    FROM _lsh_clusters('_lsh_input', id, source, "within", _lsh_options(
         'lsh_clusters', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', NULL));
 COMMENT ON MACRO TABLE lsh_clusters IS
 $$The connected components of the similar pairs, for every row: id, cluster (its lowest id), size.
@@ -38,11 +39,11 @@ CREATE OR REPLACE TEMP MACRO _lsh_duplicates(_tbl, _id, _source, _within, _max, 
         SELECT unnest(_lsh_route_links(links, sizes, _options), recursive := true)
         FROM (SELECT list({a: a, b: b}) AS links FROM _lsh_found WHERE similarity = 0), _lsh_sizes('_lsh_sets')
         WHERE links IS NOT NULL),
+    _lsh_second_parts AS (FROM _lsh_routed_parts('_lsh_rows', '_lsh_sets', '_lsh_second_routes')),
     _lsh_drops AS (
         FROM _lsh_found WHERE similarity > 0
         UNION ALL
-        SELECT unnest(_lsh_search(items, NULL::INTEGER[], 'drops', _options).matches, recursive := true)
-        FROM _lsh_routed_parts('_lsh_rows', '_lsh_sets', '_lsh_second_routes')),
+        FROM _lsh_searched('_lsh_second_parts', 'drops', _options)),
     -- A copy goes where its head goes; if the head stays, the copy is a duplicate of it.
     _lsh_dropped AS (
         SELECT _lsh_id, coalesce(b, head) AS kept, coalesce(similarity, 1) AS similarity
@@ -56,7 +57,8 @@ CREATE OR REPLACE TEMP MACRO lsh_duplicates(
     threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
     tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
 ) AS TABLE
-    FROM _lsh_duplicates(tbl, id, source, "within", keep_max, keep_min, _lsh_options(
+    WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
+    FROM _lsh_duplicates('_lsh_input', id, source, "within", keep_max, keep_min, _lsh_options(
         'lsh_duplicates', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', NULL));
 COMMENT ON MACRO TABLE lsh_duplicates IS
 $$The rows to drop, each with a row that stays and matches it: id, duplicate_of, similarity.
@@ -68,7 +70,10 @@ CREATE OR REPLACE TEMP MACRO lsh_dedup(
     tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
 ) AS TABLE
     -- Read once: a stream, or a view that numbers its rows, would not be the same a second time.
-    WITH _lsh_table AS MATERIALIZED (SELECT *, id AS _lsh_row_id FROM query_table(tbl))
+    WITH _lsh_table AS MATERIALIZED (
+        SELECT *, CASE WHEN _lsh_accepts({id: _minhash_text(id)}, '{"function":"lsh_dedup"}')
+                       THEN id END AS _lsh_row_id
+        FROM query_table(tbl))
     SELECT * EXCLUDE (_lsh_row_id)
     FROM _lsh_table ANTI JOIN _lsh_duplicates(
         '_lsh_table', _lsh_row_id, source, "within", keep_max, keep_min, _lsh_options(

@@ -21,14 +21,16 @@ CREATE OR REPLACE TEMP MACRO lsh_self_join(
     tbl, id, source, threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
     tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
 ) AS TABLE
-    FROM _lsh_self_join(tbl, id, source, "within", _lsh_options(
+    WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
+    FROM _lsh_self_join('_lsh_input', id, source, "within", _lsh_options(
         'lsh_self_join', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', NULL));
 COMMENT ON MACRO TABLE lsh_self_join IS
 $$The pairs of rows whose exact similarity reaches the threshold: id_a, id_b, similarity.
 Example: FROM lsh_self_join('docs', id, body, threshold := 0.8)$$;
 
 CREATE OR REPLACE TEMP MACRO _lsh_join(
-    _left_tbl, _left_id, _left_source, _right_tbl, _right_id, _right_source, _within, _top, _options
+    _left_tbl, _left_id, _left_source, _right_tbl, _right_id, _right_source,
+    _one_table, _within, _top, _options
 ) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (
         SELECT *, false AS _lsh_is_right
@@ -45,17 +47,17 @@ CREATE OR REPLACE TEMP MACRO _lsh_join(
         SELECT 'both sides are one table, but it gave ' || count_if(NOT is_right) || ' rows and then '
             || count_if(is_right) || '; a stream can be read only once, so store it in a table first'
         FROM _lsh_members
-        WHERE _left_tbl = _right_tbl HAVING count_if(is_right) <> count_if(NOT is_right)),
+        WHERE _one_table HAVING count_if(is_right) <> count_if(NOT is_right)),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
         '_lsh_members', (SELECT max(fault) FROM _lsh_faults), _options)),
     -- With top, only a set's first rows can be among the best, and two parts may find one match.
     -- Without it, these windows are folded away.
-    _lsh_right AS (
+    _lsh_eligible AS (
         SELECT right_id, n, head FROM _lsh_members WHERE is_right
-        QUALIFY _top IS NULL OR row_number() OVER (PARTITION BY head ORDER BY n) <= _top),
+        QUALIFY _top IS NULL OR row_number() OVER (PARTITION BY head ORDER BY n ASC) <= _top),
     _lsh_best AS (
         SELECT a, right_id, similarity
-        FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'pairs', _options) JOIN _lsh_right ON head = b
+        FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'pairs', _options) JOIN _lsh_eligible ON head = b
         WINDOW _by_rank AS (PARTITION BY a ORDER BY similarity DESC, n ASC)
         QUALIFY _top IS NULL OR (
             dense_rank() OVER _by_rank <= _top AND row_number() OVER _by_rank = rank() OVER _by_rank))
@@ -67,8 +69,11 @@ CREATE OR REPLACE TEMP MACRO lsh_join(
     threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
     tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
 ) AS TABLE
+    WITH _lsh_left AS NOT MATERIALIZED (FROM query_table(left_tbl)),
+    _lsh_right AS NOT MATERIALIZED (FROM query_table(right_tbl))
     FROM _lsh_join(
-        left_tbl, left_id, left_source, right_tbl, right_id, right_source, "within", top,
+        '_lsh_left', left_id, left_source, '_lsh_right', right_id, right_source,
+        left_tbl = right_tbl, "within", top,
         _lsh_options('lsh_join', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', top));
 COMMENT ON MACRO TABLE lsh_join IS
 $$The similar rows of two tables, or the best few for each left row: left_id, right_id, similarity.

@@ -1,7 +1,12 @@
 -- Signatures and what can be told from them.
 
+CREATE OR REPLACE TEMP MACRO _minhash_sign_any_length(_source, _options) AS CASE
+    WHEN _minhash_is_long(_source)
+    THEN list_transform(_minhash_padded(_source, _options), lambda _p: _minhash_sign(_p[1], _p[2]))[1]
+    ELSE _minhash_sign(_minhash_source(_source), _options) END;
+
 CREATE OR REPLACE TEMP MACRO _minhash_signature(_function, _source, _k, _tokenizer, _ngram) AS
-    _minhash_sign(_minhash_source(_source), json_object(
+    _minhash_sign_any_length(_source, json_object(
         'function', _function, 'type', _minhash_type(_source), 'k', _k,
         'tokenizer', _tokenizer, 'ngram', _ngram, 'threads', current_setting('threads')));
 
@@ -18,7 +23,7 @@ $$The signature to store for later dedup: minhash with k = 128 and the defaults 
 Example: SELECT lsh_signature('the quick brown fox')$$;
 
 CREATE OR REPLACE TEMP MACRO minhash_agg(value, k) AS
-    _minhash_signature('minhash_agg', list(_minhash_typed(value)), k, NULL, NULL);
+    _minhash_signature('minhash_agg', list(value), k, NULL, NULL);
 COMMENT ON MACRO minhash_agg IS
 $$Aggregate: the signature of a group's values. They are elements, and are not tokenized.
 Example: SELECT minhash_agg(i, 8) FROM range(100) AS t(i)$$;

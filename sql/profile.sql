@@ -14,7 +14,7 @@ CREATE OR REPLACE TEMP MACRO _lsh_profile(_tbl, _id, _source, _within, _sample, 
     _lsh_cut AS (SELECT CASE WHEN count(*) > _sample THEN min(priority) ELSE 0 END AS cut FROM _lsh_ranked),
     _lsh_sample AS (
         SELECT _lsh_weigh_sample(list(
-            {scope: scope, weight: greatest(copies, cut)::DOUBLE, elements: elements} ORDER BY n),
+            {scope: scope, weight: greatest(copies, cut)::DOUBLE, elements: elements} ORDER BY n ASC),
             _options) AS weighed
         FROM _lsh_rows JOIN _lsh_ranked USING (handle), _lsh_cut WHERE priority > cut),
     _lsh_counts AS (
@@ -33,7 +33,8 @@ CREATE OR REPLACE TEMP MACRO lsh_profile(
     threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
     tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
 ) AS TABLE
-    FROM _lsh_profile(tbl, id, source, "within", "sample", _lsh_options(
+    WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
+    FROM _lsh_profile('_lsh_input', id, source, "within", "sample", _lsh_options(
         'lsh_profile', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'sample', "sample"));
 COMMENT ON MACRO TABLE lsh_profile IS
 $$One row on what a self-join would meet: copies, the largest bucket, estimated pairs and recall.

@@ -44,9 +44,10 @@ Example: SELECT simhash_distance(simhash('the quick fox'), simhash('the quick ca
 
 CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _options) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (
-        SELECT _id AS _lsh_id, _simhash_widen('simhash_self_join', _fingerprint) AS _lsh_print
-        FROM query_table(_tbl)
-        WHERE _lsh_accepts({id: _lsh_text(_id), fingerprint: _lsh_text(_fingerprint)}, _options)),
+        SELECT _id AS _lsh_id, CASE
+            WHEN _lsh_accepts({id: _minhash_text(_id), fingerprint: _minhash_text(_fingerprint)}, _options)
+            THEN _simhash_widen('simhash_self_join', _fingerprint) END AS _lsh_print
+        FROM query_table(_tbl)),
     _lsh_prints AS MATERIALIZED (
         SELECT _lsh_print, count(*) AS copies
         FROM _lsh_rows WHERE _lsh_print IS NOT NULL GROUP BY _lsh_print),
@@ -68,7 +69,8 @@ CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _option
     WHERE distance > 0 OR _a._lsh_id < _b._lsh_id;
 
 CREATE OR REPLACE TEMP MACRO simhash_self_join(tbl, id, fingerprint, distance := 3) AS TABLE
-    FROM _simhash_self_join(tbl, id, fingerprint, json_object(
+    WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
+    FROM _simhash_self_join('_lsh_input', id, fingerprint, json_object(
         'function', 'simhash_self_join', 'distance', distance, 'threads', current_setting('threads')));
 COMMENT ON MACRO TABLE simhash_self_join IS
 $$Every pair of rows whose fingerprints are within a Hamming distance: id_a, id_b, distance.

@@ -1,6 +1,9 @@
 -- Handing a source to a UDF. Arrow erases some types and cannot carry others, so those go as
 -- text or as a struct, and the name of the type goes beside the value.
 
+-- The text of the caller's expression. Outside a list, alias() would give the result's name.
+CREATE OR REPLACE TEMP MACRO _minhash_text(_x) AS [alias(_x)][1];
+
 CREATE OR REPLACE TEMP MACRO _minhash_type(_x) AS
     -- An ENUM's labels can run to megabytes, and would be repeated for every row.
     regexp_replace(typeof(_x), $$("[^"]*")|'[^']*'(, )?$$, '\1', 'g');
@@ -8,7 +11,7 @@ CREATE OR REPLACE TEMP MACRO _minhash_type(_x) AS
 -- A VARIANT as a struct with one field a type, at most one of them filled.
 CREATE OR REPLACE TEMP MACRO _minhash_member(_v, _kind) AS {
     "VARCHAR": CASE WHEN _kind = 'VARCHAR' THEN _v::VARCHAR END,
-    "BOOLEAN": CASE WHEN _kind IN ('BOOL_TRUE', 'BOOL_FALSE') THEN _v::BOOLEAN END,
+    "BOOLEAN": CASE WHEN _kind IN ('BOOL_TRUE', 'BOOL_FALSE') THEN _v::BOOLEAN::UTINYINT END,
     "TINYINT": CASE WHEN _kind = 'INT8' THEN _v::TINYINT END,
     "SMALLINT": CASE WHEN _kind = 'INT16' THEN _v::SMALLINT END,
     "INTEGER": CASE WHEN _kind = 'INT32' THEN _v::INTEGER END,
@@ -28,7 +31,7 @@ CREATE OR REPLACE TEMP MACRO _minhash_member(_v, _kind) AS {
     "UUID": CASE WHEN _kind = 'UUID' THEN _v::VARCHAR END,
     "DATE": CASE WHEN _kind = 'DATE' THEN _v::DATE END,
     "TIME": CASE WHEN _kind = 'TIME_MICROS' THEN _v::TIME END,
-    "TIME_NS": CASE WHEN _kind = 'TIME_NANOS' THEN _v::VARCHAR END,
+    "TIME_NS": CASE WHEN _kind = 'TIME_NANOS' THEN _v::TIME_NS::VARCHAR END,
     "TIMETZ": CASE WHEN _kind = 'TIME_MICROS_TZ' THEN _v::VARCHAR END,
     "TIMESTAMP_S": CASE WHEN _kind = 'TIMESTAMP_SEC' THEN _v::TIMESTAMP_S END,
     "TIMESTAMP_MS": CASE WHEN _kind = 'TIMESTAMP_MILIS' THEN _v::TIMESTAMP_MS END,
@@ -38,7 +41,7 @@ CREATE OR REPLACE TEMP MACRO _minhash_member(_v, _kind) AS {
     "INTERVAL": CASE WHEN _kind = 'INTERVAL' THEN _v::INTERVAL END,
     "JSON": CASE WHEN _kind LIKE 'ARRAY%' OR _kind LIKE 'OBJECT%' THEN _v::JSON END,
     "VARIANT holding GEOMETRY or TIMESTAMPTZ_NS":
-        CASE WHEN _kind IN ('GEOMETRY', 'TIMESTAMP_NANOS_TZ') THEN true END
+        CASE WHEN _kind IN ('GEOMETRY', 'TIMESTAMP_NANOS_TZ') THEN 1 END
 };
 
 CREATE OR REPLACE TEMP MACRO _minhash_members(_list) AS
@@ -46,15 +49,18 @@ CREATE OR REPLACE TEMP MACRO _minhash_members(_list) AS
         list_transform(_list, lambda _each: {value: _each, kind: variant_typeof(_each)}),
         lambda _typed: _minhash_member(_typed['value'], _typed['kind']));
 
+CREATE OR REPLACE TEMP MACRO _minhash_variant(_x) AS {
+    text: CASE WHEN variant_typeof(_x) = 'VARCHAR' THEN _x::VARCHAR END,
+    items: _minhash_members(CASE WHEN variant_typeof(_x) LIKE 'ARRAY%' THEN _x::VARIANT[] END)
+};
+
 CREATE OR REPLACE TEMP MACRO _minhash_carried
     (_x VARCHAR) AS _x,
     (_x INTEGER) AS _x,  -- a bare NULL, which would otherwise fit two overloads equally
-    (_x VARIANT) AS {
-        text: CASE WHEN variant_typeof(_x) = 'VARCHAR' THEN _x::VARCHAR END,
-        items: _minhash_members(CASE WHEN variant_typeof(_x) LIKE 'ARRAY%' THEN _x::VARIANT[] END)
-    },
+    (_x VARIANT) AS _minhash_variant(_x),
     (_x VARIANT[]) AS _minhash_members(_x),
-    (_x) AS replace_type(replace_type(replace_type(replace_type(replace_type(replace_type(_x,
+    (_x) AS replace_type(replace_type(replace_type(replace_type(replace_type(replace_type(replace_type(_x,
+        NULL::BOOLEAN, NULL::UTINYINT),  -- DuckDB 1.4 garbles nested booleans in lossless Arrow
         NULL::UUID, NULL::VARCHAR),
         NULL::BIT, NULL::VARCHAR),
         NULL::BIGNUM, NULL::VARCHAR),
@@ -62,8 +68,22 @@ CREATE OR REPLACE TEMP MACRO _minhash_carried
         NULL::TIME_NS, NULL::VARCHAR),
         NULL::VARIANT, NULL::JSON);
 
--- While a macro that calls ours is being created, its parameter has no type and would fit every
--- overload. The CASE, which the optimizer removes, makes DuckDB wait until there is a type.
-CREATE OR REPLACE TEMP MACRO _minhash_typed(_x) AS CASE WHEN true THEN _x END;
+-- DuckDB chooses an overload before it knows the type of an aggregate, a window, an outer column or
+-- a macro's parameter. Only such an argument fits the first overload here. As the parameter of a
+-- lambda it then has a type, for the price of a copy.
+CREATE OR REPLACE TEMP MACRO _minhash_resolved
+    (_type INTEGER[], _x) AS list_transform([_x], lambda _known: _minhash_carried(_known))[1],
+    (_type, _x) AS _minhash_carried(CASE WHEN true THEN _x END);
 
-CREATE OR REPLACE TEMP MACRO _minhash_source(_x) AS _minhash_carried(_minhash_typed(_x));
+CREATE OR REPLACE TEMP MACRO _minhash_source(_x) AS _minhash_resolved(typeof(_x), _x);
+
+-- Arrow takes 2 GB of text in one call, and DuckDB calls with up to 2,048 rows whatever their size.
+-- A lambda is called with up to 2,048 list elements, so padding a long text with NULLs makes it
+-- share its call with fewer others. Each element is (text, options).
+-- Only a plain column is measured: any other expression would be evaluated twice.
+CREATE OR REPLACE TEMP MACRO _minhash_is_long(_x) AS
+    typeof(_x) IN ('VARCHAR', 'JSON') AND _minhash_text(_x) SIMILAR TO '(\w+|"[^"]*"|\.)+'
+    AND strlen(_x::VARCHAR) > 1000000;
+
+CREATE OR REPLACE TEMP MACRO _minhash_padded(_x, _options) AS
+    list_resize([(_x::VARCHAR, _options)], strlen(_x::VARCHAR) // 500000, (NULL, _options));

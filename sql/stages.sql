@@ -6,11 +6,11 @@
 --                 the n of the first row with an equal set. From here on a set goes by its head
 --   _lsh_sets     the heads, and only if the input passed every check
 --
--- The distinct sets are then gathered into parts that fit in memory, and a kernel searches each.
--- A small table is one part. A large one is divided by a pass over its band keys, which also
--- leaves out the rows that share a bucket with no other.
+-- parts.sql then finds the matches between the sets.
 --
--- Parameters and CTEs have a prefix so that they cannot capture a name of the user's.
+-- Parameters and CTEs have a prefix so that they cannot capture a name of the user's. A public macro
+-- opens the user's table itself: opened inside a stage, a view over another of our macros would
+-- look like recursion to DuckDB.
 
 CREATE OR REPLACE TEMP MACRO _lsh_options(
     _function, _threshold, _recall, _bands, _rows, _tokenizer, _ngram, _signatures, _name, _value
@@ -20,20 +20,26 @@ CREATE OR REPLACE TEMP MACRO _lsh_options(
     _name::VARCHAR, _value,
     'threads', current_setting('threads'), 'memory', current_setting('memory_limit'));
 
--- The text of the caller's expression. Outside a list, alias() would give the result's name.
-CREATE OR REPLACE TEMP MACRO _lsh_text(_expression) AS [alias(_expression)][1];
+CREATE OR REPLACE TEMP MACRO _lsh_record_any_length(_source, _options) AS CASE
+    WHEN _minhash_is_long(_source)
+    THEN list_transform(_minhash_padded(_source, _options), lambda _p: _lsh_record(_p[1], _p[2]))[1]
+    ELSE _lsh_record(_minhash_source(_source), _options) END;
 
 CREATE OR REPLACE TEMP MACRO _lsh_read(_tbl, _id, _source, _within, _max, _min, _options) AS TABLE
-    SELECT * EXCLUDE (_lsh_hashed), _lsh_hashed.*
-    FROM (
-        SELECT _id AS _lsh_id, _within AS _lsh_within, _max AS _lsh_max, _min AS _lsh_min,
-               _minhash_type(_source) AS _lsh_type,
-               _lsh_record(_minhash_source(_source), json_merge_patch(
-                   _options, json_object('type', _minhash_type(_source)))) AS _lsh_hashed
-        FROM query_table(_tbl)
-        WHERE _lsh_accepts({
-            id: _lsh_text(_id), source: _lsh_text(_source), within: _lsh_text(_within),
-            keep_max: _lsh_text(_max), keep_min: _lsh_text(_min)}, _options));
+    WITH _lsh_given AS (
+        SELECT _id AS _lsh_id, _source AS _lsh_source, _within AS _lsh_within,
+               _max AS _lsh_max, _min AS _lsh_min, _minhash_type(_source) AS _lsh_type,
+               _lsh_accepts({
+                   id: _minhash_text(_id), source: _minhash_text(_source),
+                   within: _minhash_text(_within), keep_max: _minhash_text(_max),
+                   keep_min: _minhash_text(_min)}, _options) AS _lsh_accepted
+        FROM query_table(_tbl)),
+    _lsh_hashed AS (
+        SELECT * EXCLUDE (_lsh_source, _lsh_accepted), _lsh_record_any_length(
+            _lsh_source, json_merge_patch(_options, json_object('type', _minhash_type(_lsh_source)))
+        ) AS record
+        FROM _lsh_given WHERE _lsh_accepted)
+    SELECT * EXCLUDE (record), record.* FROM _lsh_hashed;
 
 -- Precedence: the right table's rows first, then the keep_* columns, then the id. A row without a
 -- set is its own head. Unless `within` is given, the scope's window is folded away.
@@ -63,7 +69,7 @@ CREATE OR REPLACE TEMP MACRO _lsh_id_fault(_tbl, _name, _id, _of_side) AS TABLE
 
 CREATE OR REPLACE TEMP MACRO _lsh_survey(_members, _fault, _options) AS TABLE
     WITH _lsh_sides AS (
-        SELECT is_right, any_value(_lsh_type) AS type, count(*) AS total,
+        SELECT is_right::UTINYINT AS is_right, any_value(_lsh_type) AS type, count(*) AS total,
                count(*) FILTER (n = head AND size > 0) AS sets,
                (sum(size) FILTER (n = head))::BIGINT AS elements,
                min(length) AS shortest, max(length) AS longest, sum(wide)::BIGINT AS wide
@@ -76,63 +82,3 @@ CREATE OR REPLACE TEMP MACRO _lsh_heads(_members, _fault, _options) AS TABLE
     SELECT handle, n, scope, is_right, size, copies, slices, right_rows
     FROM query_table(_members), _lsh_survey(_members, _fault, _options)
     WHERE n = head AND size > 0;
-
--- One list of items for each part, from rows (part, leads, item) where one row a part leads.
--- A grouped list() cannot spill. A window can; ordering its argument makes DuckDB compute each
--- frame when it is needed, and only the leader's frame holds anything.
-CREATE OR REPLACE TEMP MACRO _lsh_gather(_tbl) AS TABLE
-    SELECT part, items
-    FROM (
-        SELECT part, leads, list(item ORDER BY leads) OVER (
-            PARTITION BY part ORDER BY leads DESC
-            ROWS BETWEEN (NOT leads)::INTEGER FOLLOWING AND leads::INTEGER * 2147483647 FOLLOWING
-        ) AS items
-        FROM query_table(_tbl))
-    WHERE leads;
-
--- Of a large table: the buckets that can hold a pair, a slice of one band's keys in each row.
-CREATE OR REPLACE TEMP MACRO _lsh_shared_buckets(_rows, _sets, _options) AS TABLE
-    WITH _lsh_slices AS (
-        SELECT slice AS part, row_number() OVER (PARTITION BY slice) = 1 AS leads,
-               {entries: entries, right_rows: right_rows} AS item
-        FROM (
-            SELECT right_rows, unnest(
-                _lsh_keys({n: n, scope: scope, elements: elements}, slices, _options), recursive := true)
-            FROM query_table(_rows) JOIN query_table(_sets) USING (handle) WHERE slices > 0))
-    SELECT slice, buckets.*
-    FROM (SELECT part AS slice, _lsh_buckets(items, _options) AS buckets FROM _lsh_gather('_lsh_slices'));
-
--- The parts that a table of routes (n, part, leads, bands) calls for.
-CREATE OR REPLACE TEMP MACRO _lsh_routed_parts(_rows, _sets, _routes) AS TABLE
-    WITH _lsh_routed AS (
-        SELECT part, leads,
-               {n: n, scope: scope, is_right: is_right, bands: bands, elements: elements} AS item
-        FROM query_table(_rows)
-        JOIN (FROM query_table(_routes) JOIN query_table(_sets) USING (n) WHERE slices > 0) USING (handle))
-    SELECT items FROM _lsh_gather('_lsh_routed');
-
-CREATE OR REPLACE TEMP MACRO _lsh_sizes(_sets) AS TABLE
-    SELECT list({n: n, size: size}) AS sizes FROM query_table(_sets) WHERE slices > 0;
-
-CREATE OR REPLACE TEMP MACRO _lsh_parts(_rows, _sets, _options) AS TABLE
-    WITH _lsh_routes AS (
-        SELECT unnest(_lsh_route_buckets(found, sizes, _options), recursive := true)
-        FROM (SELECT list(_slice) AS found FROM _lsh_shared_buckets(_rows, _sets, _options) AS _slice),
-             _lsh_sizes(_sets)
-        WHERE found IS NOT NULL)
-    SELECT list({n: n, scope: scope, is_right: is_right, bands: NULL::UTINYINT[], elements: elements})
-        AS items
-    FROM query_table(_rows) JOIN query_table(_sets) USING (handle) WHERE slices = 0 HAVING count(*) > 1
-    UNION ALL
-    FROM _lsh_routed_parts(_rows, _sets, '_lsh_routes');
-
--- Matches (a, b, similarity) between heads, b before a. functions/parts.py lists the questions.
--- A part with very many matches gives them a page at a time, so that they can stream or spill.
-CREATE OR REPLACE TEMP MACRO _lsh_matches(_rows, _sets, _question, _options) AS TABLE
-    WITH RECURSIVE _lsh_pages AS (
-        SELECT _lsh_search(items, NULL::INTEGER[], _question, _options) AS page
-        FROM _lsh_parts(_rows, _sets, _options)
-        UNION ALL
-        SELECT _lsh_search(page.members, page.cursors, _question, _options)
-        FROM _lsh_pages WHERE len(page.cursors) > 0)
-    SELECT unnest(page.matches, recursive := true) FROM _lsh_pages;

@@ -1,5 +1,6 @@
 """Registering the UDFs and macros on a DuckDB connection."""
 
+import contextlib
 import functools
 import threading
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 import duckdb
 
+from .errors import MinhashError
 from .udfs import checks, joins, routes, scalars, simhash  # noqa: F401  (importing them fills UDFS)
 from .udfs.calls import UDFS
 
@@ -17,6 +19,7 @@ _SQL_FILES = (
     "sets",
     "plan",
     "stages",
+    "parts",
     "joins",
     "dedup",
     "profile",
@@ -35,6 +38,16 @@ def _macros() -> str:
     return "\n".join((folder / f"{name}.sql").read_text("utf-8") for name in _SQL_FILES)
 
 
+def _missing_udfs(connection: Any) -> list[str]:
+    query = "SELECT function_name FROM duckdb_functions() WHERE function_name[1] = '_'"
+    return sorted(UDFS.keys() - {name for (name,) in connection.execute(query).fetchall()})
+
+
+def _in_transaction(connection: Any) -> bool:
+    first, second = (connection.execute("SELECT txid_current()").fetchall() for _ in range(2))
+    return first == second
+
+
 def _create_udfs(connection: Any, names: list[str]) -> None:
     for name in names:
         function, returns, volatile = UDFS[name]
@@ -49,18 +62,33 @@ def _create_udfs(connection: Any, names: list[str]) -> None:
         )
 
 
+def _create_in_transaction(connection: Any, names: list[str]) -> None:
+    """An open transaction sees only its own new functions, and loses them if it rolls back."""
+    if _missing_udfs(connection) == names:  # or else they were made after it began
+        with contextlib.suppress(duckdb.NotImplementedException):  # it lost them once already
+            return _create_udfs(connection, names)
+    raise MinhashError(
+        "register: this open transaction cannot see the functions; commit or roll back, "
+        "then register"
+    )
+
+
 def register(connection: Any = None) -> Any:
     """Add the functions and macros to a connection or cursor, and return it.
 
     Without an argument, that is DuckDB's default connection. Macros are temporary, so each cursor
-    needs its own call. Nothing is written to the database, and no setting changes.
+    needs its own call, and a rollback undoes a call made inside the transaction. Nothing is written
+    to the database, and no setting changes.
     """
     if connection is None:
         connection = duckdb.default_connection()
     with _lock, connection.duplicate() as sibling:
-        known = sibling.execute("SELECT list(function_name) FROM duckdb_functions()").fetchall()
-        _create_udfs(sibling, sorted(UDFS.keys() - set(known[0][0])))
-    connection.execute(_macros())
+        missing = _missing_udfs(sibling)
+        if _in_transaction(connection):
+            _create_in_transaction(connection, missing)
+        else:
+            _create_udfs(sibling, missing)
+    connection.execute(_macros()).fetchall()
     return connection
 
 

@@ -13,7 +13,10 @@ from . import arrays
 from .join_options import JoinOptions
 from .records import sets_of
 
-PAGE = 1 << 22  # matches
+
+def page_size(rows: int) -> int:
+    """Enough matches that preparing the search again for the next page costs little."""
+    return max(1 << 22, 8 * rows)
 
 
 class Part(NamedTuple):
@@ -79,8 +82,7 @@ class PartSearch:
     def page(self, cursors: list[int] | None = None) -> tuple[Matches, list[int]]:
         """The first page, or the one at `cursors`; and the cursors of the next, if there is one."""
         cursors = cursors or self._search.cursors(self._mode)
-        size = max(PAGE, 8 * self._order.size)  # so that preparing the search again costs little
         (rows, others, scores), cursors = self._search.page(
-            self._mode, cursors, size, self._top, self._owned
+            self._mode, cursors, page_size(self._order.size), self._top, self._owned
         )
         return Matches(self._order[rows], self._order[others], scores), cursors

@@ -54,8 +54,8 @@ class Source:
         self.array = arrays.plain(array)
         self.tokenization = tokenization
         if self.kind.name == "NULL":
-            self.kind, self.array = SqlType("VARCHAR"), pa.nulls(len(array), pa.string())
-        if self.kind.name in ("VARCHAR", "JSON"):
+            self.array = pa.nulls(len(array), pa.string())
+        if self.kind.name in ("VARCHAR", "NULL", "JSON"):
             self._data, self._offsets = arrays.strings(self.array)
             self._weights = self._offsets
         elif self.kind.name == "LIST":
@@ -87,7 +87,7 @@ class Source:
 
     def sets(self, rows: slice) -> Sets:
         match self.kind.name:
-            case "VARCHAR":
+            case "VARCHAR" | "NULL":
                 how = self.tokenization
                 return text_sets(
                     *text_piece(self._data, self._offsets, rows), how.tokenizer, how.ngram

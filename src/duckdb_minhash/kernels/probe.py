@@ -32,7 +32,7 @@ FIRST_KEPT = 3  # the earliest that was itself not matched
 
 ROW_BITS = 24  # of a band entry; the other 40 are its key
 
-_STEPS = 1 << 26  # between returns to Python, where Ctrl-C is noticed
+_STEPS = 1 << 26  # between looks at the clock
 
 
 @helper

@@ -1,5 +1,6 @@
 """Searching one part: a list of distinct sets that fits in memory."""
 
+import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from .signatures import mix
 MAX_ROWS = 1 << ROW_BITS
 
 _PIECE = 1 << 14  # elements
+_SECONDS = 1.0  # of probing for one page, unless the search took long to prepare
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ class Search:
         threads: int,
     ) -> None:
         self._sets, self._rule, self._right_rows, self._threads = sets, rule, right_rows, threads
+        began = time.monotonic()
         bands = parallel.run(
             lambda band: buckets.shared(band, ROW_BITS, right_rows), entries, threads
         )
@@ -108,6 +111,7 @@ class Search:
             threads,
         )
         self._filters = (salts, entries, bitmaps)
+        self._seconds = _SECONDS * max(1, 20 * (time.monotonic() - began))
 
     def cursors(self, mode: int) -> list[int]:
         """The first row of each thread, which then takes every len(cursors)-th row."""
@@ -124,11 +128,16 @@ class Search:
     ) -> tuple[Matches, list[int]]:
         """About `size` matches, and the cursors to go on from: none at the end.
 
-        LINKS and FIRST_KEPT give fewer matches than there are rows, and take one page.
+        A page also ends when it has taken a while, so that the engine can cancel the query.
+        LINKS and FIRST_KEPT have one cursor, followed by their union-find.
         """
         count = self._sets.starts.size
         stateful = mode not in (ALL, BEST)
-        room = count if stateful else size // len(cursors) + 1
+        parents = np.arange(count + 1 if stateful else 0, dtype=np.int32)
+        if stateful and len(cursors) > 1:
+            cursors, parents[:] = cursors[:1], cursors[1:]
+        room = size // len(cursors) + 1
+        deadline = time.monotonic() + self._seconds
         question = (
             np.empty(0, np.uint8) if owned is None else owned.ravel(),
             self._rule.threshold,
@@ -136,7 +145,7 @@ class Search:
             self._right_rows,
             mode,
             1 if mode == FIRST_KEPT else top,
-            np.arange(count + 1 if stateful else 0, dtype=np.int32),
+            parents,
             np.zeros(self._postings.lists.size if stateful else 0, np.int32),
         )
 
@@ -148,11 +157,13 @@ class Search:
                 arguments = (*self._sets, *self._postings, *self._filters, *question, *scratch)
                 added, row = probe(*arguments, row, len(cursors), room - n, *(x[n:] for x in out))
                 n += added
+                if time.monotonic() > deadline:
+                    break
             return Matches(*(x[:n] for x in out)), row
 
         found, rows = zip(*parallel.run(walk, cursors, self._threads), strict=True)
         matches = Matches(*(np.concatenate(x) for x in zip(*found, strict=True)))
-        return matches, list(rows) if min(rows) < count else []
+        return matches, [*rows, *parents.tolist()] if min(rows) < count else []
 
 
 @kernel

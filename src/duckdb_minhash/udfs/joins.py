@@ -54,7 +54,7 @@ def record(source: pa.Array, options: Options) -> pa.Array:
     return arrays.from_fields(handle=np.arange(len(source)) + next(_handles), **fields)
 
 
-_MEMBER = "STRUCT(n INTEGER, scope INTEGER, is_right BOOLEAN, bands UTINYINT[], elements BLOB)"
+_MEMBER = "STRUCT(n INTEGER, scope INTEGER, is_right UTINYINT, bands UTINYINT[], elements BLOB)"
 _MATCH = "STRUCT(a INTEGER, b INTEGER, similarity DOUBLE)"
 
 
@@ -100,7 +100,7 @@ def search(parts: pa.Array, cursors: pa.Array, question: pa.Array, options: Opti
 
 
 def _no_members() -> pa.Array:
-    kinds = {"n": pa.int32(), "scope": pa.int32(), "is_right": pa.bool_()}
+    kinds = {"n": pa.int32(), "scope": pa.int32(), "is_right": pa.uint8()}
     return pa.nulls(0, pa.struct(kinds | {"bands": pa.list_(pa.uint8()), "elements": pa.binary()}))
 
 
