@@ -1,0 +1,96 @@
+"""Hot buckets, tables larger than memory, and what a second core gives. The tables are made up."""
+
+import tempfile
+from pathlib import Path
+
+from . import synthetic
+from .harness import Table, best_query, database, isolated, ms, ratio
+
+MILLION = 1_000_000
+HOT = {
+    "unrelated": synthetic.words(20),
+    "equal": synthetic.template(20, 0),
+    "20 shared, 1 unique": synthetic.template(20, 1),
+    "16 shared, 4 unique": synthetic.template(16, 4),
+}
+CALLS = {
+    "lsh_self_join": "lsh_self_join('docs', id, body)",
+    "lsh_dedup": "lsh_dedup('docs', id, body)",
+    "lsh_clusters": "lsh_clusters('docs', id, body)",
+    "lsh_join": "lsh_join('even', id, body, 'odd', id, body)",
+    "lsh_join, top 1": "lsh_join('even', id, body, 'odd', id, body, top := 1)",
+}
+HALVES = "CREATE TEMP VIEW even AS FROM docs WHERE id % 2 = 0; CREATE TEMP VIEW odd AS FROM docs WHERE id % 2 = 1"
+
+
+def seconds(con, call, repeats=2):
+    return best_query(con, f"SELECT max(COLUMNS(*)) FROM {call}", repeats=repeats, patience=8)
+
+
+def hot_buckets():
+    names = ["lsh_dedup", "lsh_clusters", "lsh_join, top 1"]
+    table, con, plain = Table("A million rows, ms", "rows", *names), database(), None
+    for shape, body in HOT.items():
+        synthetic.create(con, "docs", MILLION, body)
+        con.execute(HALVES.replace("CREATE", "CREATE OR REPLACE"))
+        times = [seconds(con, CALLS[name]) for name in names]
+        plain = plain or times
+        table.row(shape, *(f"{ms(t)} ({ratio(t, p)})" for t, p in zip(times, plain, strict=True)))
+    synthetic.create(con, "docs", MILLION, synthetic.natural(10))
+    con.execute("CREATE TABLE prints AS SELECT id, simhash(body) AS print FROM docs")
+    table = Table("A million short texts, ms", "lsh_self_join", "simhash_self_join")
+    calls = CALLS["lsh_self_join"], "simhash_self_join('prints', id, print)"
+    table.row(*(ms(seconds(con, call)) for call in calls))
+
+
+def _limited(path, name):
+    con = database(memory_limit="1GB", temp_directory=f"{path}.tmp")
+    con.execute(f"CREATE TEMP VIEW docs AS FROM '{path}' LIMIT 2000; {HALVES}")
+    seconds(con, CALLS[name], 1)
+    con.execute(f"CREATE OR REPLACE TEMP VIEW docs AS FROM '{path}'")
+    return seconds(con, CALLS[name], 1)
+
+
+def beyond_memory():
+    """Rows of 42 tokens, with one near copy in ten rows.
+
+    In the linked table, a quarter of the rows also slide along one long sequence of tokens, so that
+    shared buckets chain them all together. Every eighth step of it is too long to be a match.
+    """
+    near = synthetic.words(41, "(i - (i % 10 = 1)::INTEGER)") + " || ' n' || i"
+    sliding = "array_to_string(['w' || (1000000 + x) FOR x IN range(i // 4 * 3 + i // 32 * 3, i // 4 * 3 + i // 32 * 3 + 42)], ' ')"
+    shapes = {
+        "scattered": near,
+        "a quarter linked": f"CASE WHEN i % 4 = 3 THEN {sliding} ELSE {near} END",
+    }
+    columns = "table", "call", "300,000 rows, s", "3 million, s", "ratio", "peak MB"
+    table = Table("Under memory_limit = '1GB'", *columns)
+    for shape, body in shapes.items():
+        with tempfile.TemporaryDirectory() as folder, database() as con:
+            paths = [Path(folder, f"rows{rows}.parquet") for rows in (300_000, 3 * MILLION)]
+            for path in paths:
+                rows = f"SELECT hash(i) AS id, {body} AS body FROM range({path.stem[4:]}) t(i)"
+                con.execute(f"COPY ({rows}) TO '{path}'")
+            for name in ("lsh_self_join", "lsh_join", "lsh_dedup"):
+                (small, _), (large, peak) = (isolated(_limited, path, name) for path in paths)
+                table.row(
+                    shape, name, f"{small:.1f}", f"{large:.1f}", ratio(large, small), round(peak)
+                )
+
+
+def two_cores():
+    table, con = Table("Two cores against one", "table", "minhash", "lsh_self_join"), database()
+    for rows, count in ((20_000, 2000), (MILLION, 15)):
+        synthetic.create(con, "docs", rows, synthetic.natural(count))
+        times = {}
+        for threads in (1, 2):
+            con.execute(f"SET threads = {threads}")
+            sign = best_query(con, "SELECT count(minhash(body, 128)) FROM docs")
+            times[threads] = sign, seconds(con, CALLS["lsh_self_join"])
+        table.row(f"{rows:,} rows of {count} tokens", *map(ratio, times[1], times[2]))
+
+
+def run(folder):
+    hot_buckets()
+    two_cores()
+    beyond_memory()

@@ -1,0 +1,226 @@
+"""The table macros as users call them: small cases, kinds of table, and slips."""
+
+import duckdb
+import oracle
+import pyarrow as pa
+import pytest
+
+TEXT = "one two three four five six seven eight nine ten"
+ONE_TABLE = ["lsh_self_join", "lsh_duplicates", "lsh_dedup", "lsh_clusters", "lsh_profile"]
+
+
+@pytest.fixture
+def rows(con):
+    con.execute(f"""
+        CREATE TABLE docs AS FROM (VALUES
+            (70, '{TEXT}', 'a'), (80, '{TEXT}', 'b'), (90, '{TEXT}', NULL), (91, '{TEXT}', NULL),
+            (1, '', 'a'), (2, '?!', 'a'), (3, NULL, 'a'), (4, '', 'a')) AS t(id, body, tenant)""")
+    return lambda sql, *values: con.execute(
+        f"SELECT * FROM ({sql}) ORDER BY ALL", values
+    ).fetchall()
+
+
+def ids(found):
+    return [row[0] for row in found]
+
+
+def test_small_pairs(rows):
+    table = """WITH t(id, body) AS (VALUES (1, 'x y'), (2, 'y x'), (3, 'red kite'), (4, 'blue heron'),
+               (5, 'ошибка диска 42'), (6, 'оплата прошла 42'))"""
+    assert rows(f"{table} FROM lsh_self_join('t', id, body, threshold := 1)") == [(1, 2, 1)]
+    low = rows(f"{table} FROM lsh_self_join('t', id, body, threshold := 0.05)")
+    assert low == [(1, 2, 1), (5, 6, 0.2)]
+
+
+def test_the_first_copy_and_rows_without_tokens_are_kept(rows):
+    assert ids(rows("FROM lsh_dedup('docs', id, body)")) == [1, 2, 3, 4, 70]
+    assert ids(rows("FROM lsh_dedup('docs', id, body, keep_max := id)")) == [1, 2, 3, 4, 91]
+    assert ids(rows("FROM lsh_dedup('docs', id, body, keep_max := tenant)")) == [1, 2, 3, 4, 80]
+
+
+def test_within_keeps_groups_apart_and_null_equals_null(rows):
+    assert rows("FROM lsh_duplicates('docs', id, body, within := tenant)") == [(91, 90, 1)]
+    assert rows("FROM lsh_self_join('docs', id, body, within := (tenant, id > 0))") == [(90, 91, 1)]
+
+
+def test_within_compares_across_types_as_sql_does(rows):
+    tables = """WITH l AS (SELECT 1 AS id, 'x' AS body, 7::TINYINT AS shop),
+                     r AS (SELECT 'r' || i AS name, ['x'] AS items, i AS shop FROM range(9) t(i))"""
+    assert rows(f"{tables} FROM lsh_join('l', id, body, 'r', name, items, within := shop)") == [
+        (1, "r7", 1)
+    ]
+
+
+def test_dedup_does_not_chain(rows):
+    chain = "WITH t AS (SELECT i AS id, range(i, i + 10) AS items FROM range(50) AS t(i))"
+    dropped = rows(f"{chain} FROM lsh_duplicates('t', id, items, recall := 0.9999)")
+    assert dropped == [(i, i - 1, 9 / 11) for i in range(1, 50, 2)]
+    linked = rows(f"{chain} FROM lsh_clusters('t', id, items, recall := 0.9999)")
+    assert linked == [(i, 0, 50) for i in range(50)]
+
+
+def test_a_layout_set_by_hand_is_used(rows):
+    chain = "WITH t AS (SELECT i AS id, range(i, i + 10) AS items FROM range(2000) AS t(i))"
+    assert (
+        150 < len(rows(f"{chain} FROM lsh_self_join('t', id, items, bands := 1, rows := 10)")) < 400
+    )
+
+
+def test_the_table_can_be_in_the_outer_query(con, rows):
+    assert len(rows("FROM docs JOIN lsh_clusters('docs', id, body) USING (id)")) == 8
+    con.execute("DELETE FROM docs WHERE id IN (SELECT id FROM lsh_duplicates('docs', id, body))")
+    assert ids(rows("FROM docs")) == [1, 2, 3, 4, 70]
+
+
+def test_macros_can_be_combined_in_one_query(con, rows):
+    con.execute("CREATE TEMP VIEW clean AS FROM lsh_dedup('docs', id, body, within := tenant)")
+    assert ids(rows("FROM lsh_duplicates('clean', id, body)")) == [80, 90]
+    twice = "WITH once AS (FROM clean) FROM lsh_dedup('once', id, body)"
+    assert ids(rows(twice)) == [1, 2, 3, 4, 70]
+    both = """FROM lsh_duplicates('docs', id, body)
+              JOIN lsh_duplicates('docs', id, body, keep_max := id) USING (id)"""
+    assert ids(rows(both)) == [80, 90]
+
+
+@pytest.mark.parametrize(
+    "key", ["'k' || id", "md5(id::VARCHAR)::UUID", "(id, tenant)", "row_number() OVER ()"]
+)
+def test_ids_of_any_type(rows, key):
+    pairs = rows(f"SELECT id_a < id_b FROM lsh_self_join('docs', {key}, body)")
+    assert pairs == [(True,)] * 6
+    assert len(rows(f"FROM lsh_dedup('docs', {key}, body)")) == 5
+
+
+def test_options_can_be_parameters_and_subqueries(rows):
+    assert len(rows("FROM lsh_self_join(?, id, body, threshold := ?)", "docs", 0.9)) == 6
+    assert len(rows("FROM lsh_self_join('docs', id, body, threshold := (SELECT 0.9))")) == 6
+    assert len(rows("FROM lsh_join('docs', id, body, 'docs', id, body, top := ?)", 2)) == 8
+
+
+@pytest.mark.parametrize("name", ["source", "threshold", "similarity", "n", "size", "tbl", "rows"])
+def test_column_names_do_not_collide_with_ours(con, rows, name):
+    con.execute(f'CREATE TABLE odd AS SELECT id, body AS "{name}" FROM docs')
+    assert len(rows(f"""FROM lsh_self_join('odd', id, "{name}", threshold := 0.9)""")) == 6
+    assert len(rows(f"""FROM lsh_join('odd', id, "{name}", 'odd', id, "{name}")""")) == 16
+    kept = rows(f"""SELECT "{name}" FROM lsh_dedup('odd', id, "{name}", within := "{name}")""")
+    assert len(kept) == 5
+
+
+def test_an_empty_table(con, rows):
+    con.execute("DELETE FROM docs")
+    for name in ONE_TABLE[:-1]:
+        assert rows(f"FROM {name}('docs', id, body)") == []
+    assert rows("FROM lsh_join('docs', id, body, 'docs', id, body, top := 1)") == []
+    assert rows("FROM simhash_self_join('docs', id, simhash(body))") == []
+    assert rows("FROM lsh_profile('docs', id, body)") == [(0, 0, 0, 18, 6, 0, 0, None)]
+
+
+def test_profile(rows):
+    assert rows("FROM lsh_profile('docs', id, body)") == [(8, 4, 3, 18, 6, 1, 6, 1)]
+
+
+def test_files_frames_and_streams(con, rows, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    con.execute("COPY docs TO 'docs.parquet'")
+    assert len(rows("FROM lsh_dedup('docs.parquet', id, body)")) == 5
+    table = pa.table({"id": [1, 2, 3], "body": [TEXT, TEXT, "x"]})
+    con.register("frame", table)
+    assert ids(rows("FROM lsh_dedup('frame', id, body)")) == [1, 3]
+    con.register("stream", table.to_reader())
+    assert ids(rows("FROM lsh_dedup('stream', id, body)")) == [1, 3]
+    con.register("stream", table.to_reader())
+    with pytest.raises(duckdb.Error, match="once|consumed"):
+        rows("FROM lsh_join('stream', id, body, 'stream', id, body)")
+
+
+def test_barcodes_are_not_mistaken_for_signatures(rows):
+    baskets = """WITH t(id, items) AS (VALUES (1, [4006381333931, 5901234123457]),
+                 (2, [5901234123457, 4006381333931]), (3, [4006381333931]))"""
+    assert rows(f"{baskets} FROM lsh_self_join('t', id, items)") == [(1, 2, 1)]
+    assert len(rows("FROM lsh_self_join('docs', id, minhash(body, 64), signatures := false)")) == 6
+    assert len(rows("FROM lsh_self_join('docs', id, minhash(body, 16), signatures := true)")) == 6
+
+
+def test_nightly_runs_keep_the_rows_of_one_batch_run(con):
+    _, bodies, *_ = zip(*oracle.messy_rows(8, 900), strict=True)
+    con.register(
+        "given", pa.table({"id": [i * 37 % 10007 for i in range(len(bodies))], "body": bodies})
+    )
+    con.execute("""CREATE TABLE everything AS SELECT id, lsh_signature(body) AS sig FROM given;
+                   CREATE TABLE store AS FROM everything LIMIT 0""")
+    for night in range(4):
+        con.execute(f"""
+            INSERT INTO store
+            WITH fresh AS (FROM everything WHERE id // 2600 = {night}),
+            unseen AS (FROM fresh WHERE id NOT IN (SELECT left_id FROM
+                lsh_join('fresh', id, sig, 'store', id, sig, signatures := true, top := 1)))
+            FROM lsh_dedup('unseen', id, sig, signatures := true)""")
+    batch = con.execute("FROM lsh_dedup('everything', id, sig, signatures := true)").fetchall()
+    assert sorted(con.execute("FROM store").fetchall()) == sorted(batch)
+    assert 50 < len(batch) < 800
+
+
+SLIPS = [
+    ("id, 'body'", "source must be a column .* write body without single quotes"),
+    ("id, lower('my body')", '.* write "my body"'),
+    ("id, body, within := 'tenant'", "within must be a column .* write tenant"),
+    ("'id', body", "id must be a column"),
+    ("id // 10, body", "id must be unique, got 0 in 4 rows"),
+    ("nullif(id, 3), body", "id cannot be NULL"),
+    ("id, id", "source must be text, .* got INTEGER"),
+    ("id, body, threshold := 80", "threshold must be above 0 and at most 1, got 80"),
+    ("id, body, threshold := 0", "threshold must be above 0"),
+    ("id, body, threshold := NULL", "threshold must be .* got NULL"),
+    ("id, body, recall := 1", "recall 1.0 is out of reach"),
+    ("id, body, bands := 4", "give both bands and rows"),
+    ("id, body, bands := 40, rows := 7", r"bands \* rows must be at most 256, got 40 \* 7"),
+    ("id, body, tokenizer := 'word'", "tokenizer must be"),
+    ("id, [body], ngram := 2", "ngram := 2 applies only to text"),
+    ("id, minhash(body, 64)", "source looks like signatures .* signatures := true"),
+    ("id, body, signatures := true", r"a signature must be a BIGINT\[\], got VARCHAR"),
+    ("id, minhash(body, 64), signatures := true, ngram := 2", "ngram has no meaning"),
+    ("id, minhash(body, 64)[:id // 2], signatures := true", ".*same length, got 35 and 45"),
+    ("id, minhash(body, 2), signatures := true", ".*out of reach .* with 2 positions"),
+]
+
+
+@pytest.mark.parametrize(("arguments", "message"), SLIPS)
+def test_slips_are_errors(rows, arguments, message):
+    for name in ONE_TABLE:
+        with pytest.raises(duckdb.Error, match=f"{name}: {message}"):
+            rows(f"SELECT count(*) FROM {name}('docs', {arguments})")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("lsh_dedup('docs', id, body, keep_max := 'id')", "keep_max must be a column"),
+        ("lsh_duplicates('docs', id, body, keep_min := 'id')", "keep_min must be a column"),
+        ("lsh_join('docs', id, body, 'docs', id, 'body')", "source must be a column"),
+        ("lsh_join('docs', id, body, 'docs', 1, body)", "right_id must be unique"),
+        ("lsh_join('docs', id, body, 'docs', id, body, top := 0)", "top must be between"),
+        ("lsh_join('docs', id, [id], 'docs', id, [id::BIGINT])", "match only if their types do"),
+        (
+            "lsh_join('docs', id, minhash(body, 64), 'docs', id, lsh_signature(body),"
+            " signatures := true)",
+            "got 64 and 128",
+        ),
+        ("lsh_profile('docs', id, body, sample := 0)", "sample must be between"),
+        ("simhash_self_join('docs', id, body)", "simhash_self_join: .* got VARCHAR"),
+        ("simhash_self_join('docs', 1, simhash(body))", "id must be unique"),
+        ("simhash_self_join('docs', id, simhash(body), distance := -1)", "got -1"),
+    ],
+)
+def test_slips_of_particular_macros_are_errors(rows, call, message):
+    with pytest.raises(duckdb.Error, match=message):
+        rows(f"FROM {call}")
+
+
+@pytest.mark.parametrize("name", ONE_TABLE)
+def test_slips_are_errors_even_with_nothing_to_join(con, rows, name):
+    con.execute("DELETE FROM docs WHERE id > 9")
+    with pytest.raises(duckdb.Error, match="id must be unique"):
+        rows(f"FROM {name}('docs', id // 2, body)")
+    con.execute("DELETE FROM docs; CREATE TABLE never AS FROM docs")
+    with pytest.raises(duckdb.Error, match="got 80"):
+        rows(f"FROM {name}('never', id, body, threshold := 80)")

@@ -1,0 +1,68 @@
+"""Very large values work in bounded memory, and what cannot work is refused."""
+
+import duckdb
+import processes
+import pytest
+import reference
+
+CAPPED = """
+import resource
+resource.setrlimit(resource.RLIMIT_DATA, ({0} << 30, {0} << 30))
+import duckdb, duckdb_minhash
+con = duckdb_minhash.connect(config={{"threads": 2}})
+con.execute("SET enable_progress_bar = false")
+def show(sql):
+    try:
+        print(con.execute("SELECT " + sql).fetchall()[0][0])
+    except duckdb.InvalidInputException as error:
+        print(error)
+"""
+
+
+@pytest.mark.heavy
+def test_a_100_megabyte_text_and_ten_million_elements():
+    script = """
+        con.execute("CREATE TABLE t AS SELECT string_agg('word' || i, ' ') AS s FROM range(9000000) t(i)")
+        show("strlen(s) > 1e8 AND minhash_cardinality(lsh_signature(s)) BETWEEN 7e6 AND 11e6 FROM t")
+        show("count(*) = 1 FROM (FROM t), lsh_dedup('t', 1, s)")
+        show("minhash_agg(i, 16) = minhash(range(10000000), 16) FROM range(10000000) t(i)")
+        show("set_jaccard(range(10000000), range(5000000)) = 0.5")"""
+    assert processes.run(script, CAPPED.format(4)).split() == ["True"] * 4
+
+
+def test_a_one_megabyte_token(value):
+    token = "abcdefghi" * 120_000
+    assert value("minhash(?, 4)", f"x {token}") == reference.minhash(["x", token], 4)
+
+
+@pytest.mark.heavy
+def test_a_batch_of_more_than_two_gigabytes():
+    script = """
+        texts = "(SELECT repeat(repeat('a', 30) || ' ', 36000) || i AS s, i FROM range(2048) t(i))"
+        show(f"count_if(minhash(s, 4) = minhash([repeat('a', 30), i::VARCHAR], 4)) FROM {texts}")"""
+    assert processes.run(script, CAPPED.format(12)) == "2048"
+
+
+@pytest.mark.heavy
+def test_a_value_above_a_gibibyte_is_refused():
+    found = processes.run("""show("minhash(repeat('a b ', 270000000), 4)")""", CAPPED.format(6))
+    assert "minhash: one value can hold up to 1073741824 bytes, got 1080000000" in found
+
+
+def test_nesting_has_a_limit(value):
+    deepest = "[" * 100 + "]" * 100
+    assert value("minhash(?::JSON, 2)", deepest) == reference.minhash(
+        reference.from_json(deepest), 2
+    )
+    with pytest.raises(duckdb.Error, match="minhash: a value can be nested 100 levels deep"):
+        value("minhash(?::JSON, 2)", "[" * 100_000 + "]" * 100_000)
+
+
+@pytest.mark.heavy
+def test_a_table_larger_than_the_memory_limit(con, tmp_path):
+    con.execute(f"SET memory_limit = '250MB'; SET threads = 2; SET temp_directory = '{tmp_path}'")
+    con.execute("""
+        CREATE VIEW t AS SELECT i AS id, range(i // 2 * 1000 + i % 2, i // 2 * 1000 + 300) AS items
+        FROM range(140000) AS t(i)""")
+    query = "SELECT count(*), bool_and(id = duplicate_of + 1) FROM lsh_duplicates('t', id, items)"
+    assert con.execute(query).fetchall() == [(70000, True)]
