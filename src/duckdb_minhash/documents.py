@@ -16,13 +16,9 @@ from .functions.signatures import check_lengths
 from .functions.simhash import fingerprints
 from .functions.sources import Source
 from .functions.sql_types import of_arrow
-from .kernels import sets, signatures
-from .kernels.hashing import STRING_TAG, hash_in_place
-from .kernels.tokens import tokenize
+from .kernels import sets, signatures, signing
 
 Document = str | Iterable[Any] | None
-
-_SHORT = 400  # characters
 
 
 def encoded(text: str) -> tuple[np.ndarray, np.ndarray]:
@@ -136,17 +132,11 @@ class MinHash:
 
     def _set(self, doc: Any) -> sets.Sets:
         if isinstance(doc, str):
-            how = self._how
-            if len(doc) > _SHORT:
-                return sets.text_sets(*encoded(doc), how.tokenizer, how.ngram)
-            # Repeats change no minimum, and signing a few costs less than the call that drops them.
-            data, spans, firsts = tokenize(*encoded(doc), how.tokenizer, how.ngram)
-            hashes = hash_in_place(STRING_TAG, data, spans, firsts.item(1))
-            return sets.Sets(hashes, firsts[:1], firsts[1:])
+            return sets.hash_tokens(*encoded(doc), self._how.tokenizer, self._how.ngram)
         elements = _elements(doc)
         self._how.check_suits_lists()
         hashes = _hash_elements(elements)
-        return sets.distinct(hashes, np.array([0, hashes.size]))
+        return sets.divided(hashes, np.array([0, hashes.size]))
 
     def signature(self, doc: Document) -> np.ndarray | None:
         """An int64 array of length num_perm; None for an empty set, None or NaN."""
@@ -160,7 +150,7 @@ class MinHash:
         if not own.ends[0]:
             return None
         out = np.empty((1, self.num_perm), np.uint64)
-        signatures.sign(own, out)
+        signing.sign(own, out)
         return out.view(np.int64)[0]
 
     def signatures(self, docs: Iterable[Document]) -> list[np.ndarray | None]:

@@ -88,7 +88,7 @@ def gaoya_neighbours(texts):
 def fastsketch_neighbours(texts):
     from FastSketchLSH import LSH
 
-    sketches = fastsketch_signatures([text.split() for text in texts])
+    sketches = fastsketch_signatures([text.split() or [""] for text in texts])
     index = LSH(128, 16)
     index.insert(sketches)
     return index.query(sketches)

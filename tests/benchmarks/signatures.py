@@ -29,7 +29,7 @@ def daft(path):
 
 
 def from_lists(path):
-    lists = peers.token_lists(texts(path), "ascii").to_pylist()
+    lists = [row or [""] for row in peers.token_lists(texts(path), "ascii").to_pylist()]
     return [
         best(lambda f=f: f(lists)) for f in (peers.rensa_signatures, peers.fastsketch_signatures)
     ]

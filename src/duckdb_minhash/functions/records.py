@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..kernels import ragged, search, signatures
-from ..kernels.sets import Sets
+from ..kernels.sets import Sets, divided
 from . import arrays
 from .join_options import JoinOptions
 from .signatures import Signatures
@@ -14,12 +14,8 @@ from .sources import Source
 from .sql_types import SqlType
 
 
-def _piece(sets: Sets) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    if np.array_equal(sets.starts[1:], sets.ends[:-1]) and sets.starts.size:
-        data = sets.elements[sets.starts[0] : sets.ends[-1]].view(np.uint8)
-    else:
-        data, _ = ragged.pack(sets.elements.view(np.uint8), 8 * sets.starts, 8 * sets.ends)
-    return data, sets.sizes, search.fingerprints(sets)
+def _piece(sets: Sets) -> tuple[np.ndarray, ...]:
+    return sets.elements.view(np.uint8), sets.sizes, search.fingerprints(sets)
 
 
 def _list_shapes(source: Any, kind: SqlType) -> tuple[pa.Array, pa.Array]:
@@ -40,8 +36,11 @@ def records(source: Any, kind: SqlType, options: JoinOptions, threads: int = 1) 
         column = Signatures(source)
         found = [_piece(signatures.as_sets(column.words, column.offsets))]
     else:
-        found = Source(source, kind, how).each(lambda _, sets: _piece(sets), threads)
-    data, sizes, prints = (np.concatenate(x, axis=-1) for x in zip(*found, strict=True))
+        rows = Source(source, kind, how)
+        found = rows.each(lambda piece: _piece(rows.sets(piece)), threads)
+    if len(found) > 1:
+        found = [tuple(np.concatenate(x, axis=-1) for x in zip(*found, strict=True))]
+    data, sizes, prints = found[0]
     length, wide = _list_shapes(source, kind)
     if options.signatures:
         length = arrays.from_numbers(sizes.astype(np.int32), sizes > 0)
@@ -59,4 +58,4 @@ def sets_of(elements: pa.Array) -> Sets:
     """The sets in a column of `elements`, in place."""
     data, offsets = arrays.strings(arrays.plain(elements))
     offsets >>= 3
-    return Sets(data.view(np.uint64), offsets[:-1], offsets[1:])
+    return divided(data.view(np.uint64), offsets)

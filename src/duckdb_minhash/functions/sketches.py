@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import MinhashError
-from ..kernels import hashing, parallel, ragged, sets, signatures, tokens
-from ..kernels.sets import Sets
+from ..kernels import hashing, parallel, ragged, sets, signing, tokens
 from . import arrays
 from .arguments import Tokenization
 from .sources import Source, pieces, text_piece
@@ -19,8 +18,9 @@ def signature_matrix(source: Source, k: int, threads: int) -> tuple[np.ndarray, 
     matrix = np.empty((len(source), k), np.uint64)
     present = np.empty(len(source), bool)
 
-    def sign(rows: slice, piece: Sets) -> None:
-        signatures.sign(piece, matrix[rows])
+    def sign(rows: slice) -> None:
+        piece = source.hashes(rows)
+        signing.sign(piece, matrix[rows])
         np.greater(piece.ends, piece.starts, out=present[rows])
 
     source.each(sign, threads)
@@ -47,7 +47,7 @@ def token_lists(text: Any, kind: SqlType, how: Tokenization, threads: int = 1) -
         bounds = spans[: firsts[-1]].view(np.uint32).reshape(-1, 2).astype(np.int64)
         hashes = hashing.hash_in_place(hashing.STRING_TAG, joined, spans, len(bounds))
         places = np.empty(len(bounds), np.int64)
-        sizes = sets.distinct(hashes, firsts, places).sizes
+        sizes = sets.distinct(sets.divided(hashes, firsts), places).sizes
         places = places[: sizes.sum()]
         packed = ragged.pack(joined, bounds[places, 0], bounds[places, 1])
         return arrays.from_bytes(*packed, text=True).cast(pa.large_string()), sizes
@@ -63,7 +63,8 @@ def _compare(a: Source, b: Source, threads: int) -> np.ndarray:
         return _compare(b, a, threads)[[1, 0, 2]]
     only = a.sets(slice(0, 1)) if len(a) and arrays.is_constant(a.array) else None
 
-    def compare(rows: slice, other: Sets) -> np.ndarray:
+    def compare(rows: slice) -> np.ndarray:
+        other = b.sets(rows)
         own = a.sets(rows) if only is None else only.take(np.zeros(other.starts.size, np.int64))
         return np.stack([own.sizes, other.sizes, sets.overlaps(own, other)])
 

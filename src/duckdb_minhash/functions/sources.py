@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..errors import MinhashError
 from ..kernels import parallel, ragged
-from ..kernels.sets import Sets, distinct, text_sets
+from ..kernels.sets import Sets, distinct, divided, hash_tokens
 from . import arrays, encoding
 from .arguments import Tokenization
 from .elements import hash_elements
@@ -79,33 +79,36 @@ class Source:
     def _mixed(self, texts: pa.Array, hashes: np.ndarray, offsets: np.ndarray) -> Sets:
         if hashes.size:
             self.tokenization.check_suits_lists()
-        members = distinct(hashes, offsets)
+        members = divided(hashes, offsets)
         if texts.null_count == len(texts):
             return members
         text = Source(texts, SqlType("VARCHAR"), self.tokenization)
-        return _either(members, text.sets(slice(0, len(text))))
+        return _either(members, text.hashes(slice(0, len(text))))
 
     def sets(self, rows: slice) -> Sets:
+        return distinct(self.hashes(rows))
+
+    def hashes(self, rows: slice) -> Sets:
+        """With repeats, which a signature does not mind."""
         match self.kind.name:
             case "VARCHAR" | "NULL":
                 how = self.tokenization
-                return text_sets(
+                return hash_tokens(
                     *text_piece(self._data, self._offsets, rows), how.tokenizer, how.ngram
                 )
             case "LIST":
                 offsets = self._offsets[rows.start : rows.stop + 1]
                 hashes = hash_elements(self._items[offsets[0] : offsets[-1]], self.kind.element)
-                return distinct(hashes, offsets - offsets[0])
+                return divided(hashes, offsets - offsets[0])
             case "JSON":
                 return self._mixed(*open_json(self.array[rows]))
         members, offsets = arrays.items(arrays.field(self.array[rows], "items"))
         texts = arrays.field(self.array[rows], "text")
         return self._mixed(texts, hash_elements(members, self.kind), offsets)
 
-    def each(self, work: Callable[[slice, Sets], R], threads: int) -> list[R]:
-        """Call work(rows, their sets) on every piece, in parallel; return the results in order."""
-        tasks = pieces(self._weights, threads)
-        return parallel.run(lambda rows: work(rows, self.sets(rows)), tasks, threads)
+    def each(self, work: Callable[[slice], R], threads: int) -> list[R]:
+        """Call work(rows) on every piece, in parallel; return the results in order."""
+        return parallel.run(work, pieces(self._weights, threads), threads)
 
 
 def _string_offsets(items: pa.Array) -> np.ndarray:

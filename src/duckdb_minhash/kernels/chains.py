@@ -13,7 +13,7 @@ from numba import types
 
 from .hashing import LOW_HALF
 from .jit import Index, IndexIn, Ints, U, Words, helper, kernel
-from .signatures import mix
+from .mixing import mix
 
 Rows = Annotated[np.ndarray, types.int64[:, ::1]]
 

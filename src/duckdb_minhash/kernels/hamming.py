@@ -13,7 +13,7 @@ import numpy as np
 from . import buckets, parallel, ragged
 from .jit import IndexIn, Ints, IntsIn, Matrix, MatrixIn, U, Words, helper, kernel
 from .lanes import count_ones
-from .signatures import mix
+from .mixing import mix
 
 _LARGE_BUCKET = 256
 _ROOM = 1 << 20

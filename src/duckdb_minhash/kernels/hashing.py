@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .jit import BytesIn, U, Words, WordsIn, helper, kernel
-from .lanes import WIDTH, any_at_least, gather, load, minimum, splat, store, where_at_least
+from .lanes import WIDTH, lanes_at_least, gather, load, minimum, splat, store, where_at_least
 
 _P1 = U(0x9E3779B185EBCA87)
 _P2 = U(0xC2B2AE3D27D4EB4F)
@@ -57,7 +57,7 @@ def _stripes(data: BytesIn, start: Any, total: Any, first: Any, second: Any) -> 
     c = _round(splat(0), _read(data, start + 7))
     d = _round(splat(0) - _P1, _read(data, start + 15))
     end = 64
-    while any_at_least(total, end):
+    while lanes_at_least(total, end):
         at = start + (end - 32 - _HEADER)
         a = where_at_least(total, end, _round(a, _read(data, at)), a)
         b = where_at_least(total, end, _round(b, _read(data, at + 8)), b)
@@ -79,11 +79,11 @@ def _hash_spans(tag: int, data: BytesIn, spans: WordsIn, out: Words) -> None:
         word = _read(data, start) << 8  # the length's top byte is zero, then the payload begins
         h = _absorb(total + _P5, first)
         left = length + 1
-        if any_at_least(total, 32):
+        if lanes_at_least(total, 32):
             h = where_at_least(total, 32, _stripes(data, start, total, first, word) + total, h)
             left = where_at_least(total, 32, total & 31, left)
             word = where_at_least(total, 32, _read(data, start + length - left), word)
-        while any_at_least(left, 8):
+        while lanes_at_least(left, 8):
             h = where_at_least(left, 8, _absorb(h, word), h)
             word = where_at_least(left, 8, _read(data, start + length - left + 8), word)
             left = where_at_least(left, 8, left - 8, left)

@@ -17,6 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Numba turns uint64 arithmetic with a signed operand into floats, and adds a test for negative
 # values to every signed index. U(...) avoids both.
 U: Any = np.uint64
+Signed: Any = np.int64
 
 # The "...In" types also accept read-only arrays, which is what Arrow buffers are.
 BytesIn = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True)]
@@ -29,6 +30,7 @@ Words = Annotated[np.ndarray, types.uint64[::1]]
 Index = Annotated[np.ndarray, types.int64[::1]]
 Ints = Annotated[np.ndarray, types.int32[::1]]
 Halves = Annotated[np.ndarray, types.uint32[::1]]
+Shorts = Annotated[np.ndarray, types.uint16[::1]]
 Floats = Annotated[np.ndarray, types.float64[::1]]
 Matrix = Annotated[np.ndarray, types.uint64[:, ::1]]
 
@@ -89,4 +91,5 @@ def kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """Mark a function that only kernels call. LLVM inlines it."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)  # type: ignore[return-value]
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
+    return numba.njit(**options)(function)

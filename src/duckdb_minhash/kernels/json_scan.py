@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import Bytes, BytesIn, Index, IndexIn, U, helper, kernel
+from .jit import Bytes, BytesIn, Index, IndexIn, Signed, U, helper, kernel
 from .ragged import offsets_of
 
 NULL, BOOLEAN, STRING, ESCAPED_STRING, INTEGER, LONG_INTEGER, NUMBER, ARRAY, OBJECT = range(9)
@@ -34,7 +34,7 @@ def _number(data: BytesIn, start: int, end: int) -> tuple[int, int]:
         value = value * U(10) + digit
     if end - start - negative > 19 or value > U(2**63 - 1) + U(negative):
         return LONG_INTEGER, 0
-    return INTEGER, np.int64(U(0) - value if negative else value)
+    return INTEGER, Signed(U(0) - value if negative else value)
 
 
 @kernel
@@ -54,7 +54,7 @@ def _classify(data: BytesIn, starts: Index, ends: Index, kinds: Bytes, integers:
         elif first in (_OPEN_ARRAY, _OPEN_OBJECT):
             kind = ARRAY if first == _OPEN_ARRAY else OBJECT
         elif first in (_T, _F):
-            kind, value = BOOLEAN, np.int64(first == _T)
+            kind, value = BOOLEAN, Signed(first == _T)
         elif first != _N or (end - start == 3 and data[start + 1] != _U):  # nan is a number
             kind, value = _number(data, start, end)
         starts[i], ends[i], kinds[i], integers[i] = start, end, kind, value

@@ -15,24 +15,32 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 WIDTH = 16
+SHORTS = 64  # lanes, when they are loaded from an array of uint16
 BLOCK = 64  # bytes that `bytes_between` looks at
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-_VECTOR = ir.VectorType(_I64, WIDTH)
 
 
 class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("MinhashLanes")
+    def __init__(self, bits: int, width: int) -> None:
+        self.vector = ir.VectorType(ir.IntType(bits), width)
+        super().__init__(f"MinhashLanes{bits}")
 
 
-_LANES = _LanesType()
+_LANES, _SHORTS = _LanesType(64, WIDTH), _LanesType(16, SHORTS)
+_VECTOR = _LANES.vector
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, numba_type.vector)
+
+
+def _like_first(*kinds: Any) -> Any:
+    """The signature of a function that gives lanes like its first argument's, or its elements'."""
+    short = getattr(kinds[0], "dtype", kinds[0]) in (types.uint16, _SHORTS)
+    return (_SHORTS if short else _LANES)(*kinds)
 
 
 class _Emitter:
@@ -41,15 +49,20 @@ class _Emitter:
     def __init__(self, context: Any, builder: Any) -> None:
         self.context, self.ir = context, builder
 
-    def spread(self, value: Any, width: int = WIDTH) -> Any:
+    def spread(self, value: Any, kind: Any = _VECTOR) -> Any:
         if isinstance(value.type, ir.VectorType):
             return value
-        empty = ir.Constant(ir.VectorType(value.type, width), ir.Undefined)
-        first = self.ir.insert_element(empty, value, _I32(0))
-        return self.ir.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, width), None))
+        empty = ir.Constant(kind, ir.Undefined)
+        first = self.ir.insert_element(empty, self.ir.trunc(value, kind.element), _I32(0))
+        zeros = ir.Constant(ir.VectorType(_I32, kind.count), None)
+        return self.ir.shuffle_vector(first, empty, zeros)
 
     def at_least(self, a: Any, b: Any) -> Any:
-        return self.ir.icmp_unsigned(">=", self.spread(a), self.spread(b))
+        return self.ir.icmp_unsigned(">=", a, self.spread(b, a.type))
+
+    def where_at_least(self, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        choices = (self.spread(x, a.type) for x in (then, otherwise))
+        return self.ir.select(self.at_least(a, b), *choices)
 
     def pointer(self, array: Any, index: Any, count: int, pointee: Any) -> Any:
         if self.context.enable_boundscheck:
@@ -135,16 +148,19 @@ def splat(emit: _Emitter, value: Any) -> Any:
     return emit.spread(value)
 
 
-@_returns(_LANES)
-def load(emit: _Emitter, words: Any, index: Any) -> Any:
-    """words[index : index + WIDTH], counting through all of a matrix's rows."""
-    return emit.load(words, index, WIDTH, _VECTOR)
+@_returns(_like_first)
+def load(emit: _Emitter, array: Any, index: Any) -> Any:
+    """The lanes that begin at array[index], counting through all of a matrix's rows."""
+    kind = _VECTOR if array.data.type == _I64.as_pointer() else _SHORTS.vector
+    return emit.load(array, index, kind.count, kind)
 
 
 @_returns(types.none)
-def store(emit: _Emitter, words: Any, index: Any, value: Any) -> None:
-    """The reverse of `load`."""
-    emit.ir.store(value, emit.pointer(words, index, WIDTH, _VECTOR), align=1)
+def store(emit: _Emitter, array: Any, index: Any, value: Any) -> None:
+    """The reverse of `load`. An array of narrower numbers gets each lane's low bits."""
+    element = _I64 if array.data.type == _I64.as_pointer() else _SHORTS.vector.element
+    kind = ir.VectorType(element, value.type.count)
+    emit.ir.store(emit.ir.trunc(value, kind), emit.pointer(array, index, kind.count, kind), align=1)
 
 
 @_returns(_LANES)
@@ -157,33 +173,30 @@ def gather(emit: _Emitter, data: Any, positions: Any) -> Any:
     return result
 
 
-@_returns(_LANES)
+@_returns(_like_first)
 def minimum(emit: _Emitter, a: Any, b: Any) -> Any:
     """The unsigned minimum, lane by lane."""
-    return emit.ir.select(emit.at_least(a, b), emit.spread(b), emit.spread(a))
+    return emit.where_at_least(a, b, b, a)
 
 
-@_returns(_LANES)
+@_returns(_like_first)
 def where_at_least(emit: _Emitter, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """`then` in the lanes where a >= b, `otherwise` in the rest."""
-    return emit.ir.select(emit.at_least(a, b), emit.spread(then), emit.spread(otherwise))
+    return emit.where_at_least(a, b, then, otherwise)
 
 
-@_returns(types.boolean)
-def any_at_least(emit: _Emitter, a: Any, b: Any) -> Any:
-    """Whether a >= b in some lane."""
-    bits = ir.IntType(WIDTH)
-    return emit.ir.icmp_unsigned("!=", emit.ir.bitcast(emit.at_least(a, b), bits), bits(0))
+@_returns(types.uint64)
+def lanes_at_least(emit: _Emitter, a: Any, b: Any) -> Any:
+    """Bit i is set when a >= b in lane i."""
+    return emit.ir.zext(emit.ir.bitcast(emit.at_least(a, b), ir.IntType(a.type.count)), _I64)
 
 
 @_returns(types.uint64)
 def bytes_between(emit: _Emitter, data: Any, index: Any, low: Any, high: Any) -> Any:
     """Bit i is set when low <= data[index + i] <= high, for a BLOCK of bytes."""
-    block = emit.load(data, index, BLOCK, ir.VectorType(_I8, BLOCK))
-    start, width = (
-        emit.spread(emit.ir.trunc(x, _I8), BLOCK) for x in (low, emit.ir.sub(high, low))
-    )
-    return emit.ir.bitcast(emit.ir.icmp_unsigned("<=", emit.ir.sub(block, start), width), _I64)
+    kind = ir.VectorType(_I8, BLOCK)
+    above = emit.ir.sub(emit.load(data, index, BLOCK, kind), emit.spread(low, kind))
+    return emit.ir.bitcast(emit.at_least(emit.spread(emit.ir.sub(high, low), kind), above), _I64)
 
 
 @_returns(types.none)

@@ -23,7 +23,7 @@ from . import ragged, sets
 from .buckets import Buckets
 from .jit import Bytes, Halves, Index, IndexIn, Ints, IntsIn, U, Words, WordsIn, helper, kernel
 from .sets import Sets
-from .signatures import mix
+from .mixing import mix
 
 HEADER = 3
 LARGE_BUCKET = 128

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import buckets, parallel, postings, ragged, signatures
+from . import buckets, parallel, postings, ragged, signatures, signing
 from .jit import IndexIn, Matrix, U, WordsIn, kernel
 from .probe import ALL, BEST, FIRST_KEPT, ROW_BITS, probe
 from .sets import Sets, new_table
-from .signatures import mix
+from .mixing import GOLDEN, mix
 
 MAX_ROWS = 1 << ROW_BITS
 
@@ -36,7 +36,7 @@ class Matches(NamedTuple):
 
 def salts_of(scopes: np.ndarray) -> np.ndarray:
     """Scatter the numbers of the groups that `within` makes. Different numbers stay different."""
-    return scopes.astype(np.uint64) * U(0x9E3779B97F4A7C15)
+    return scopes.astype(np.uint64) * GOLDEN
 
 
 @kernel
@@ -57,7 +57,7 @@ def band_entries(sets: Sets, salts: np.ndarray, rule: Rule, threads: int) -> np.
             matrix = sets.elements[sets.starts[rows, None] + np.arange(k)]
         else:
             matrix = np.empty((rows.stop - rows.start, k), np.uint64)
-            signatures.sign(sets.take(rows), matrix)
+            signing.sign(sets.take(rows), matrix)
         _enter(signatures.band_keys(matrix, rule.bands, rule.rows), salts, rows.start, entries)
 
     parallel.run(enter, ragged.cut(ragged.offsets_of(sets.sizes), _PIECE), threads)

@@ -18,7 +18,7 @@ _NOT_WANTED = np.empty(0, np.int64)
 
 
 class Sets(NamedTuple):
-    """Set i is elements[starts[i] : ends[i]], in order of first appearance."""
+    """Set i is elements[starts[i] : ends[i]], which can hold repeats until `distinct`."""
 
     elements: np.ndarray
     starts: np.ndarray
@@ -32,8 +32,12 @@ class Sets(NamedTuple):
         return Sets(self.elements, self.starts[rows], self.ends[rows])
 
 
+def divided(elements: np.ndarray, offsets: np.ndarray) -> Sets:
+    return Sets(elements, offsets[:-1], offsets[1:])
+
+
 def new_table(largest: int) -> np.ndarray:
-    """A table for sets of up to `largest` elements: sparse while it fits a cache, then half full."""
+    """For sets of up to `largest` elements: sparse while it fits a cache, then half full."""
     slots = max(min(16 * largest, 1 << 16), 2 * largest, 2)
     table = np.empty(1 << (slots - 1).bit_length(), np.uint32)
     table.fill(_FREE)
@@ -43,7 +47,7 @@ def new_table(largest: int) -> np.ndarray:
 @helper
 def table_mask(table: Halves, size: int) -> Any:
     """Small sets use only the start of the table, which stays in the first-level cache."""
-    return U(min(table.size, 4096 if size <= 1024 else table.size) - 1)
+    return U(min(table.size, 8192 if size <= 1024 else table.size) - 1)
 
 
 @helper
@@ -79,37 +83,39 @@ def count_shared(
 
 
 @kernel
-def _drop_repeats(elements: Words, firsts: Index, table: Halves, places: Index) -> None:
-    n, first = 0, 0
-    for row in range(firsts.size - 1):
-        start, stop = n, firsts[row + 1]
-        mask = table_mask(table, stop - first)
-        for i in range(first, stop):
-            h = elements[U(i)]
-            slot, repeated = find(table, mask, elements, start, n, h)
-            elements[U(n)] = h
-            table[slot] = table[slot] if repeated else n
+def _drop_repeats(
+    hashes: WordsIn,
+    starts: IndexIn,
+    ends: IndexIn,
+    table: Halves,
+    elements: Words,
+    firsts: Index,
+    places: Index,
+) -> None:
+    n = 0
+    for row in range(starts.size):
+        firsts[row] = n
+        mask = table_mask(table, ends[row] - starts[row])
+        for i in range(starts[row], ends[row]):
+            slot, repeated = find(table, mask, hashes, starts[row], i, hashes[U(i)])
+            table[slot], elements[U(n)] = i, hashes[U(i)]
             if places.size:
                 places[n] = i
             n += not repeated
-        first = stop
-        firsts[row + 1] = n
+    firsts[-1] = n
 
 
-def distinct(hashes: np.ndarray, firsts: np.ndarray, places: np.ndarray = _NOT_WANTED) -> Sets:
-    """The sets of the rows that `firsts` divides `hashes` into. Both are overwritten.
-
-    `places` receives the position that each element had in `hashes`.
-    """
-    largest = hashes.size if hashes.size < 256 else int((firsts[1:] - firsts[:-1]).max())
-    _drop_repeats(hashes, firsts, new_table(largest), places)
-    return Sets(hashes, firsts[:-1], firsts[1:])
+def distinct(rows: Sets, places: np.ndarray = _NOT_WANTED) -> Sets:
+    """Rows without their repeats, end to end. `places` receives where each element was."""
+    elements, firsts = np.empty(rows.elements.size, np.uint64), np.empty(rows.starts.size + 1, np.int64)
+    _drop_repeats(*rows, new_table(int(rows.sizes.max(initial=0))), elements, firsts, places)
+    return divided(elements[: firsts[-1]], firsts)
 
 
-def text_sets(data: np.ndarray, offsets: np.ndarray, tokenizer: str, ngram: int) -> Sets:
-    """The set of each row of text."""
+def hash_tokens(data: np.ndarray, offsets: np.ndarray, tokenizer: str, ngram: int) -> Sets:
+    """The hashes of each row's tokens, with their repeats."""
     data, spans, firsts = tokenize(data, offsets, tokenizer, ngram)
-    return distinct(hash_in_place(STRING_TAG, data, spans, int(firsts[-1])), firsts)
+    return divided(hash_in_place(STRING_TAG, data, spans, firsts.item(-1)), firsts)
 
 
 @kernel

@@ -4,13 +4,13 @@ Rows lie end to end in a UTF-8 byte array, divided by `offsets`. `firsts[row]` i
 row's first span. Spans are written as halves: a start, then an end.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from . import unicode
 from .hashing import empty_spans
-from .jit import Bytes, BytesIn, Halves, Index, IndexIn, U, helper, kernel
+from .jit import Bytes, BytesIn, Halves, Index, IndexIn, Signed, U, helper, kernel
 from .lanes import BLOCK, bytes_between, copy_16, count_ones, trailing_zeros
 
 TOKENIZERS = ("ascii", "words", "chars")
@@ -23,40 +23,9 @@ class Spans(NamedTuple):
 
 
 @helper
-def _word_bytes(data: Any, at: int) -> tuple[Any, Any]:
-    """Which of a block's bytes are ASCII word characters, and which are not ASCII."""
-    letters = bytes_between(data, at, 65, 90) | bytes_between(data, at, 97, 122)
-    others = bytes_between(data, at, 48, 57) | bytes_between(data, at, 95, 95)
-    return letters | others, bytes_between(data, at, 128, 255)
-
-
-@helper
-def _split_ascii(data: BytesIn, start: int, end: int, halves: Halves, n: int) -> tuple[int, bool]:
-    """Append a row's runs of ASCII word characters; also say whether the row is all ASCII."""
-    carry, foreign = U(0), U(0)
-    for at in range(start, end, BLOCK):
-        safe = min(at, data.size - BLOCK)
-        word, high = _word_bytes(data, safe)
-        inside = ~U(0) >> U(max(BLOCK - (end - at), 0))
-        word = (word >> U(at - safe)) & inside
-        foreign |= (high >> U(at - safe)) & inside
-        edges = word ^ ((word << U(1)) | carry)
-        carry = word >> U(63)
-        stop = n + count_ones(edges)
-        while n < stop:  # writing eight at a time, even too many, saves mispredicted branches
-            for i in range(8):
-                halves[U(n + i)] = at + trailing_zeros(edges)
-                edges &= edges - U(1)
-            n += 8
-        n = stop
-    halves[U(n)] = end
-    return n + (n & 1), foreign == 0
-
-
-@helper
 def decode(data: BytesIn, at: int, end: int) -> tuple[int, int]:
     """The code point at `at`, and where the next begins."""
-    lead = np.int64(data[U(at)])
+    lead = Signed(data[U(at)])
     if lead < 0xC0:
         return lead & 0x7F, at + 1
     if lead < 0xE0 and at + 1 < end:
@@ -70,12 +39,44 @@ def decode(data: BytesIn, at: int, end: int) -> tuple[int, int]:
 
 
 @helper
-def _split_words(data: BytesIn, at: int, end: int, classes: BytesIn, halves: Halves, n: int) -> int:
-    """Append a row's Unicode words. A class above 1 is the window of a script without spaces."""
+def _split_runs(data: BytesIn, start: int, end: int, classes: BytesIn, halves: Halves, n: int) -> int:
+    """Append a row's words, from a mask of each block's word bytes; -1 if it needs windows."""
+    carry, spill = U(0), U(0)
+    for at in range(start, end, BLOCK):
+        safe = min(at, data.size - BLOCK)
+        word = bytes_between(data, safe, 65, 90) | bytes_between(data, safe, 97, 122)
+        word |= bytes_between(data, safe, 48, 57) | bytes_between(data, safe, 95, 95)
+        inside = ~U(0) >> U(max(BLOCK - (end - at), 0))
+        word, spill = (word >> U(at - safe)) & inside | spill, U(0)
+        leads = (bytes_between(data, safe, 192, 255) >> U(at - safe)) & inside
+        while leads and classes.size:
+            bit = trailing_zeros(leads)
+            leads &= leads - U(1)
+            point, following = decode(data, at + bit, end)
+            if classes[U(point)] > 1:
+                return -1
+            own = (U(classes[U(point)]) << U(following - at - bit)) - U(classes[U(point)])
+            word, spill = word | own << U(bit), own >> U(1) >> U(63 - bit)
+        edges = word ^ ((word << U(1)) | carry)
+        carry = word >> U(63)
+        stop = n + count_ones(edges)
+        while n < stop:  # writing eight at a time, even too many, saves mispredicted branches
+            for i in range(8):
+                halves[U(n + i)] = at + trailing_zeros(edges)
+                edges &= edges - U(1)
+            n += 8
+        n = stop
+    halves[U(n)] = end
+    return n + (n & 1)
+
+
+@helper
+def _split_windows(data: BytesIn, at: int, end: int, classes: BytesIn, halves: Halves, n: int) -> int:
+    """Append a row's tokens. A class above 1 is the window of a script without spaces."""
     run, length, start, last, before_last = 0, 0, at, at, at
     while at < end:
         point, following = decode(data, at, end)
-        kind = np.int64(classes[U(point)])
+        kind = Signed(classes[U(point)])
         changed = kind != run
         # A finished run is a token unless it gave windows. Spans are written either way and kept
         # by advancing n, since a branch here would be mispredicted at every word.
@@ -93,17 +94,14 @@ def _split_words(data: BytesIn, at: int, end: int, classes: BytesIn, halves: Hal
 
 
 @kernel
-def _words(
-    data: BytesIn, offsets: IndexIn, classes: BytesIn, halves: Halves, firsts: Index
-) -> None:
+def _words(data: BytesIn, offsets: IndexIn, classes: BytesIn, halves: Halves, firsts: Index) -> None:
     """With no `classes`, this is the 'ascii' tokenizer."""
     n = 0
     for row in range(offsets.size - 1):
         firsts[row] = n >> 1
-        after, is_ascii = _split_ascii(data, offsets[row], offsets[row + 1], halves, n)
-        if classes.size and not is_ascii:
-            after = _split_words(data, offsets[row], offsets[row + 1], classes, halves, n)
-        n = after
+        start, end = offsets[row], offsets[row + 1]
+        after = _split_runs(data, start, end, classes, halves, n)
+        n = after if after >= 0 else _split_windows(data, start, end, classes, halves, n)
     firsts[-1] = n >> 1
 
 
@@ -126,7 +124,7 @@ def _join(data: BytesIn, halves: Halves, joined: Bytes) -> int:
     """Lay the tokens out with one space after each, so that a window of them is one span."""
     to = 0
     for n in range(0, halves.size, 2):
-        start = np.int64(halves[U(n)])
+        start = Signed(halves[U(n)])
         length = halves[U(n + 1)] - start
         if start + length + 16 <= data.size:
             for i in range(0, length, 16):
