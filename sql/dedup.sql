@@ -2,19 +2,18 @@
 
 CREATE OR REPLACE TEMP MACRO _lsh_clusters(_tbl, _id, _source, _within, _options) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (FROM _lsh_read(_tbl, _id, _source, _within, NULL, NULL, _options)),
-    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', false, NULL)),
+    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', row_number() OVER (), false, NULL)),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
         '_lsh_members', (FROM _lsh_id_fault('_lsh_members', 'id', _lsh_id, true)), _options)),
     _lsh_roots AS (
         SELECT unnest(_lsh_components(list({a: a, b: b}), _options), recursive := true)
         FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'links', _options)),
     _lsh_rooted AS MATERIALIZED (
-        SELECT _lsh_id, _m.n, coalesce(root, head) AS root
-        FROM _lsh_members AS _m LEFT JOIN _lsh_roots ON _lsh_roots.n = head)
-    SELECT _row._lsh_id AS id, _first._lsh_id AS cluster, size
-    FROM _lsh_rooted AS _row
-    JOIN (SELECT root, count(*) AS size FROM _lsh_rooted GROUP BY root) AS _sizes USING (root)
-    JOIN _lsh_rooted AS _first ON _first.n = _sizes.root;
+        SELECT _lsh_id, coalesce(root, head) AS root
+        FROM _lsh_members LEFT JOIN _lsh_roots ON _lsh_roots.n = head)
+    SELECT _lsh_id AS id, cluster, size
+    FROM _lsh_rooted
+    JOIN (SELECT root, min(_lsh_id) AS cluster, count(*) AS size FROM _lsh_rooted GROUP BY root) USING (root);
 
 CREATE OR REPLACE TEMP MACRO lsh_clusters(
     tbl, id, source, threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
@@ -29,7 +28,8 @@ Example: FROM lsh_clusters('docs', id, body)$$;
 
 CREATE OR REPLACE TEMP MACRO _lsh_duplicates(_tbl, _id, _source, _within, _max, _min, _options) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (FROM _lsh_read(_tbl, _id, _source, _within, _max, _min, _options)),
-    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', false, NULL)),
+    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', row_number() OVER (
+        ORDER BY _lsh_max DESC NULLS LAST, _lsh_min ASC NULLS LAST, _lsh_id ASC), false, NULL)),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
         '_lsh_members', (FROM _lsh_id_fault('_lsh_members', 'id', _lsh_id, true)), _options)),
     -- Whether a row stays depends on all the rows that matches link it to. A part that may lack some
@@ -71,7 +71,7 @@ CREATE OR REPLACE TEMP MACRO lsh_dedup(
 ) AS TABLE
     -- Read once: a stream, or a view that numbers its rows, would not be the same a second time.
     WITH _lsh_table AS MATERIALIZED (
-        SELECT *, CASE WHEN _lsh_accepts({id: _minhash_text(id)}, '{"function":"lsh_dedup"}')
+        SELECT *, CASE WHEN _lsh_unquoted({id: _minhash_text(id)}, '{"function":"lsh_dedup"}')
                        THEN id END AS _lsh_row_id
         FROM query_table(tbl))
     SELECT * EXCLUDE (_lsh_row_id)

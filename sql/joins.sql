@@ -2,20 +2,19 @@
 
 CREATE OR REPLACE TEMP MACRO _lsh_self_join(_tbl, _id, _source, _within, _options) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (FROM _lsh_read(_tbl, _id, _source, _within, NULL, NULL, _options)),
-    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', false, NULL)),
+    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', row_number() OVER (), false, NULL)),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
         '_lsh_members', (FROM _lsh_id_fault('_lsh_members', 'id', _lsh_id, true)), _options)),
     _lsh_pairs AS (
+        SELECT _a._lsh_id AS one, _b._lsh_id AS other, similarity
         FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'pairs', _options)
-        UNION ALL
-        SELECT n, n, 1 FROM _lsh_members WHERE n = head AND copies > 1)
-    SELECT CASE WHEN _a.n < _b.n THEN _a._lsh_id ELSE _b._lsh_id END AS id_a,
-           CASE WHEN _a.n < _b.n THEN _b._lsh_id ELSE _a._lsh_id END AS id_b,
-           similarity
-    FROM _lsh_pairs
-    JOIN _lsh_members AS _a ON _a.head = a
-    JOIN _lsh_members AS _b ON _b.head = b
-    WHERE a <> b OR _a.n < _b.n;
+        JOIN _lsh_members AS _a ON _a.head = a
+        JOIN _lsh_members AS _b ON _b.head = b)
+    SELECT least(one, other) AS id_a, greatest(one, other) AS id_b, similarity FROM _lsh_pairs
+    UNION ALL
+    SELECT _a._lsh_id, _b._lsh_id, 1
+    FROM _lsh_members AS _a JOIN _lsh_members AS _b USING (head)
+    WHERE _a.copies > 1 AND _b.copies > 1 AND _a._lsh_id < _b._lsh_id;
 
 CREATE OR REPLACE TEMP MACRO lsh_self_join(
     tbl, id, source, threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
@@ -38,7 +37,9 @@ CREATE OR REPLACE TEMP MACRO _lsh_join(
         UNION ALL BY NAME
         SELECT * EXCLUDE (_lsh_id), _lsh_id AS _lsh_right_id, true AS _lsh_is_right
         FROM _lsh_read(_right_tbl, _right_id, _right_source, _within, NULL, NULL, _options)),
-    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', _lsh_is_right, _lsh_right_id)),
+    _lsh_members AS MATERIALIZED (FROM _lsh_number(
+        '_lsh_rows', row_number() OVER (ORDER BY _lsh_right_id ASC NULLS LAST),
+        _lsh_is_right, _lsh_right_id)),
     _lsh_faults AS (
         FROM _lsh_id_fault('_lsh_members', 'left_id', _lsh_id, NOT is_right)
         UNION ALL
@@ -50,17 +51,17 @@ CREATE OR REPLACE TEMP MACRO _lsh_join(
         WHERE _one_table HAVING count_if(is_right) <> count_if(NOT is_right)),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
         '_lsh_members', (SELECT max(fault) FROM _lsh_faults), _options)),
+    _lsh_found AS MATERIALIZED (FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'pairs', _options)),
     -- With top, only a set's first rows can be among the best, and two parts may find one match.
-    -- Without it, these windows are folded away.
     _lsh_eligible AS (
         SELECT right_id, n, head FROM _lsh_members WHERE is_right
-        QUALIFY _top IS NULL OR row_number() OVER (PARTITION BY head ORDER BY n ASC) <= _top),
+        QUALIFY row_number() OVER (PARTITION BY head ORDER BY n ASC) <= _top),
     _lsh_best AS (
+        SELECT a, right_id, similarity FROM _lsh_found JOIN _lsh_members ON head = b WHERE _top IS NULL
+        UNION ALL
         SELECT a, right_id, similarity
-        FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'pairs', _options) JOIN _lsh_eligible ON head = b
-        WINDOW _by_rank AS (PARTITION BY a ORDER BY similarity DESC, n ASC)
-        QUALIFY _top IS NULL OR (
-            dense_rank() OVER _by_rank <= _top AND row_number() OVER _by_rank = rank() OVER _by_rank))
+        FROM (SELECT DISTINCT * FROM _lsh_found WHERE _top IS NOT NULL) JOIN _lsh_eligible ON head = b
+        QUALIFY row_number() OVER (PARTITION BY a ORDER BY similarity DESC, n ASC) <= _top)
     SELECT _lsh_id AS left_id, _lsh_best.right_id, similarity
     FROM _lsh_best JOIN _lsh_members ON head = a;
 

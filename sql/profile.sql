@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE TEMP MACRO _lsh_profile(_tbl, _id, _source, _within, _sample, _options) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (FROM _lsh_read(_tbl, _id, _source, _within, NULL, NULL, _options)),
-    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', false, NULL)),
+    _lsh_members AS MATERIALIZED (FROM _lsh_number(
+        '_lsh_rows', row_number() OVER (ORDER BY _lsh_id ASC), false, NULL)),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
         '_lsh_members', (FROM _lsh_id_fault('_lsh_members', 'id', _lsh_id, true)), _options)),
     -- Priority sampling: a set is drawn with a chance that grows with its copies, and is weighted

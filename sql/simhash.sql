@@ -45,7 +45,7 @@ Example: SELECT simhash_distance(simhash('the quick fox'), simhash('the quick ca
 CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _options) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (
         SELECT _id AS _lsh_id, CASE
-            WHEN _lsh_accepts({id: _minhash_text(_id), fingerprint: _minhash_text(_fingerprint)}, _options)
+            WHEN _lsh_unquoted({id: _minhash_text(_id), fingerprint: _minhash_text(_fingerprint)}, _options)
             THEN _simhash_widen('simhash_self_join', _fingerprint) END AS _lsh_print
         FROM query_table(_tbl)),
     _lsh_prints AS MATERIALIZED (

@@ -25,38 +25,46 @@ CREATE OR REPLACE TEMP MACRO _lsh_record_any_length(_source, _options) AS CASE
     THEN list_transform(_minhash_padded(_source, _options), lambda _p: _lsh_record(_p[1], _p[2]))[1]
     ELSE _lsh_record(_minhash_source(_source), _options) END;
 
+-- True, or an error if an expression is a quoted column name. Only one with a quote is examined.
+CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _options) AS
+    CASE WHEN contains(to_json(_texts), chr(39)) THEN _lsh_accepts(_texts, _options) ELSE true END;
+
 CREATE OR REPLACE TEMP MACRO _lsh_read(_tbl, _id, _source, _within, _max, _min, _options) AS TABLE
     WITH _lsh_given AS (
         SELECT _id AS _lsh_id, _source AS _lsh_source, _within AS _lsh_within,
-               _max AS _lsh_max, _min AS _lsh_min, _minhash_type(_source) AS _lsh_type,
-               _lsh_accepts({
+               _max AS _lsh_max, _min AS _lsh_min,
+               _lsh_unquoted({
                    id: _minhash_text(_id), source: _minhash_text(_source),
                    within: _minhash_text(_within), keep_max: _minhash_text(_max),
                    keep_min: _minhash_text(_min)}, _options) AS _lsh_accepted
         FROM query_table(_tbl)),
     _lsh_hashed AS (
-        SELECT * EXCLUDE (_lsh_source, _lsh_accepted), _lsh_record_any_length(
-            _lsh_source, json_merge_patch(_options, json_object('type', _minhash_type(_lsh_source)))
-        ) AS record
+        SELECT _lsh_id, _lsh_within, _lsh_max, _lsh_min, _minhash_type(_lsh_source) AS _lsh_type,
+               _lsh_record_any_length(_lsh_source, json_merge_patch(  -- which drops the NULLs
+                   '{}', _options, json_object('type', _minhash_type(_lsh_source)))) AS record
         FROM _lsh_given WHERE _lsh_accepted)
     SELECT * EXCLUDE (record), record.* FROM _lsh_hashed;
 
--- Precedence: the right table's rows first, then the keep_* columns, then the id. A row without a
--- set is its own head. Unless `within` is given, the scope's window is folded away.
-CREATE OR REPLACE TEMP MACRO _lsh_number(_rows, _is_right, _right_id) AS TABLE
-    SELECT * EXCLUDE (low, high),
-           CASE WHEN size = 0 THEN n ELSE min(n) OVER _same_set END AS head,
-           CASE WHEN size = 0 THEN 1 ELSE count(*) OVER _same_set END AS copies
-    FROM (
-        SELECT _lsh_id, _right_id AS right_id, _is_right AS is_right, _lsh_type,
-               handle, size, low, high, length, wide,
-               row_number() OVER (ORDER BY
-                   _is_right DESC, _lsh_max DESC NULLS LAST, _lsh_min ASC NULLS LAST,
-                   _lsh_id ASC, _right_id ASC)::INTEGER - 1 AS n,
-               CASE WHEN typeof(_lsh_within) = '"NULL"' THEN 0
-                    ELSE dense_rank() OVER (ORDER BY _lsh_within) END::INTEGER AS scope
-        FROM query_table(_rows))
-    WINDOW _same_set AS (PARTITION BY xor(low, 2 * scope::BIGINT + is_right::BIGINT), high);
+-- `_rank` numbers the rows from 1 by precedence. A row without a set is its own head.
+CREATE OR REPLACE TEMP MACRO _lsh_number(_rows, _rank, _is_right, _right_id) AS TABLE
+    WITH _lsh_light AS NOT MATERIALIZED (
+        SELECT _lsh_id, _right_id AS right_id, _is_right AS is_right, _lsh_within, _lsh_type,
+               handle, size, low, high, length, wide, _rank::INTEGER - 1 AS n
+        FROM query_table(_rows)),
+    -- Only one branch is planned, so that a join without `within` is spared the sort.
+    _lsh_scoped AS MATERIALIZED (
+        SELECT *, 0 AS scope FROM _lsh_light WHERE typeof(_lsh_within) = '"NULL"'
+        UNION ALL
+        SELECT *, dense_rank() OVER (ORDER BY _lsh_within)::INTEGER
+        FROM _lsh_light WHERE typeof(_lsh_within) <> '"NULL"'),
+    _lsh_keyed AS NOT MATERIALIZED (
+        SELECT * EXCLUDE (low, _lsh_within), xor(low, 2 * scope::BIGINT + is_right::BIGINT) AS low
+        FROM _lsh_scoped),
+    _lsh_copies AS (
+        SELECT low, high, min(n) AS head, count(*) AS copies
+        FROM _lsh_keyed WHERE size > 0 GROUP BY low, high HAVING count(*) > 1)
+    SELECT * EXCLUDE (low, high) REPLACE (coalesce(head, n) AS head, coalesce(copies, 1) AS copies)
+    FROM _lsh_keyed LEFT JOIN _lsh_copies USING (low, high);
 
 -- What is wrong with a column of ids, or NULL.
 CREATE OR REPLACE TEMP MACRO _lsh_id_fault(_tbl, _name, _id, _of_side) AS TABLE

@@ -1,6 +1,5 @@
 """Signatures and fingerprints of single documents, equal to those of the SQL functions."""
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,7 +15,7 @@ from .functions.signatures import check_lengths
 from .functions.simhash import fingerprints
 from .functions.sources import Source
 from .functions.sql_types import of_arrow
-from .kernels import sets, signatures, signing
+from .kernels import parallel, sets, signatures, signing
 
 Document = str | Iterable[Any] | None
 
@@ -167,7 +166,7 @@ class MinHash:
 
     def _sign_column(self, column: Any) -> list[np.ndarray | None]:
         source = Source(column, None, self._how)
-        matrix, present = sketches.signature_matrix(source, self.num_perm, os.cpu_count() or 1)
+        matrix, present = sketches.signature_matrix(source, self.num_perm, parallel.CORES)
         rows = np.fromiter(matrix.view(np.int64), object, len(matrix))
         rows[~present] = None
         return rows.tolist()

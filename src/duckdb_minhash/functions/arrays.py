@@ -113,6 +113,11 @@ def is_constant(array: pa.Array) -> bool:
     return len(array) < 2 or array.slice(1).equals(array.slice(0, len(array) - 1))
 
 
+def new_words(rows: int, columns: int) -> np.ndarray:
+    """An empty matrix from Arrow's pool, which aligns it, and reuses memory without page faults."""
+    return np.frombuffer(pa.allocate_buffer(8 * rows * columns), np.uint64).reshape(rows, columns)
+
+
 def _validity(present: np.ndarray | None) -> pa.Buffer | None:
     if present is None or present.all():
         return None

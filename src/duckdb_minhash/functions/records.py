@@ -31,6 +31,7 @@ def _list_shapes(source: Any, kind: SqlType) -> tuple[pa.Array, pa.Array]:
 
 def records(source: Any, kind: SqlType, options: JoinOptions, threads: int = 1) -> dict[str, Any]:
     """The fields of each row's record. `elements` is NULL and `size` 0 where there is no set."""
+    options.rule()  # a slip should not wait until the whole table is hashed
     how = options.tokenization()
     if options.signatures:
         column = Signatures(source)

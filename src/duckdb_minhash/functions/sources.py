@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 # A piece of work, in bytes: large enough to dwarf Python's overhead, small enough for the cache.
 _LARGEST_PIECE = 1 << 19
-_SMALLEST_PIECE = 1 << 15
+_SMALLEST_PIECE = 1 << 17
 
 
 def pieces(offsets: np.ndarray, threads: int) -> list[slice]:

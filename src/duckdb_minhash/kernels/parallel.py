@@ -14,13 +14,15 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
+CORES = os.cpu_count() or 1
+
 
 class _Workers:
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self.pool = ThreadPoolExecutor(os.cpu_count(), "duckdb-minhash")
+        self.pool = ThreadPoolExecutor(CORES, "duckdb-minhash")
         self.busy: set[int] = set()  # changed by single calls, which the GIL makes atomic
 
 
@@ -32,7 +34,7 @@ if hasattr(os, "register_at_fork"):
 def available(threads: int) -> int:
     """How many threads, the caller included, could work for it now."""
     others = len(_workers.busy) - (threading.get_ident() in _workers.busy)
-    return max(1, min(threads, os.cpu_count() or 1) - others)
+    return max(1, min(threads, CORES) - others)
 
 
 def run(work: Callable[[T], R], tasks: Iterable[T], threads: int) -> list[R]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .hashing import STRING_TAG, hash_in_place
-from .jit import Halves, Index, IndexIn, U, Words, WordsIn, helper, kernel
+from .jit import Halves, Index, IndexIn, Signed, U, Words, WordsIn, helper, kernel
 from .tokens import tokenize
 
 _FREE = 0xFFFFFFFF
@@ -56,10 +56,12 @@ def find(table: Halves, mask: Any, elements: Any, start: int, end: int, h: Any) 
     slot = h & mask
     while True:
         position = U(table[slot])
-        used = position - U(start) < U(end - start)
-        equal = elements[position if used else U(start)] == h
-        if used <= equal:  # free or found: one branch for both, as either is likely
-            return slot, used
+        # Free or found is a toss-up, so both take one branch. The mask is made by arithmetic,
+        # because LLVM would turn a comparison back into a branch.
+        offset = Signed(position) - start
+        used = U((~offset & (offset - (end - start))) >> 63)
+        if (elements[U(start) + (U(offset) & used)] ^ h) & used == 0:
+            return slot, used != 0
         slot = (slot + U(1)) & mask
 
 

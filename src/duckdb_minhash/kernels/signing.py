@@ -38,7 +38,7 @@ _SEEDS, _WINNERS, _CLOCK = 0, MAX_K, 2 * MAX_K
 _NEW = _CLOCK + WIDTH
 _KNOWN = _NEW + _CHUNK + 1
 _KNOWN_SLOTS = _KNOWN + _CHUNK + 1
-_TABLE = _KNOWN_SLOTS + _CHUNK + 1
+_TABLE = _KNOWN_SLOTS + _CHUNK + 2
 
 
 @helper
@@ -135,10 +135,16 @@ def _sign(
 _idle: defaultdict[int, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
 
 
+def _aligned_zeros(size: int, dtype: Any) -> np.ndarray:
+    """They begin a cache line, so that no vector straddles two."""
+    spare = np.zeros(size + 64, dtype)
+    return spare[-spare.ctypes.data % 64 // spare.itemsize :][:size]
+
+
 def _new_memo(width: int) -> tuple[np.ndarray, np.ndarray]:
-    memo = np.empty(_SLOTS * width + 2 * SHORTS, np.uint16)
+    memo = _aligned_zeros(_SLOTS * width + 2 * SHORTS, np.uint16)
     memo[_SLOTS * width :] = 0xFFFF
-    return np.zeros(_TABLE + 2 * _SLOTS, np.uint64), memo
+    return _aligned_zeros(_TABLE + 2 * _SLOTS, np.uint64), memo
 
 
 def sign(rows: Sets, out: np.ndarray) -> None:

@@ -27,9 +27,8 @@ def check_call(options: Options, fault: str | None = None) -> JoinOptions:
 
 
 @udf("_lsh_accepts", "BOOLEAN")
-def accepts(expressions: pa.Array, options: Options) -> pa.Array:
-    """True, unless the options or the text of the caller's expressions show a slip."""
-    check_call(options)
+def accepts(expressions: pa.Array, _: Options) -> pa.Array:
+    """True, unless the text of one of the caller's expressions shows a slip."""
     for name, text in expressions[0].as_py().items():
         join_options.check_not_quoted(name, text)
     return arrays.from_flags(np.ones(len(expressions), bool))

@@ -19,11 +19,11 @@ from ..kernels import graph, ragged
 from .calls import Options, udf
 
 _handles = itertools.count(0, 1 << 16)  # more apart than the rows of one call
+_OPTION_NAMES = {field.name for field in dataclasses.fields(JoinOptions)}
 
 
 def options_of(options: Options) -> JoinOptions:
-    names = {field.name for field in dataclasses.fields(JoinOptions)}
-    given = {name: value for name, value in options.items() if name in names}
+    given = {name: value for name, value in options.items() if name in _OPTION_NAMES}
     return JoinOptions(**given, removing=options["function"] in ("lsh_duplicates", "lsh_dedup"))
 
 
@@ -48,7 +48,7 @@ def as_lists(values: list[pa.Array]) -> pa.Array:
     volatile=True,
 )
 def record(source: pa.Array, options: Options) -> pa.Array:
-    """`handle` tells rows apart until they have an n; unlike row_number() it needs no one thread."""
+    """`handle` tells rows apart until they have an n. Unlike row_number(), it runs in parallel."""
     kind = sql_types.parse(options["type"])
     fields = records.records(source, kind, options_of(options), options["threads"])
     return arrays.from_fields(handle=np.arange(len(source)) + next(_handles), **fields)
