@@ -55,10 +55,10 @@ def beyond_memory():
     """Rows of 42 tokens, with one near copy in ten rows.
 
     In the linked table, a quarter of the rows also slide along one long sequence of tokens, so that
-    shared buckets chain them all together. Every eighth step of it is too long to be a match.
+    they are one component, not only of shared buckets but of matches.
     """
     near = synthetic.words(41, "(i - (i % 10 = 1)::INTEGER)") + " || ' n' || i"
-    sliding = "array_to_string(['w' || (1000000 + x) FOR x IN range(i // 4 * 3 + i // 32 * 3, i // 4 * 3 + i // 32 * 3 + 42)], ' ')"
+    sliding = "array_to_string(['w' || (1000000 + i // 4 + x) FOR x IN range(42)], ' ')"
     shapes = {
         "scattered": near,
         "a quarter linked": f"CASE WHEN i % 4 = 3 THEN {sliding} ELSE {near} END",

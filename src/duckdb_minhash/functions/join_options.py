@@ -56,7 +56,7 @@ class JoinOptions:
         return Rule(float(self.threshold), bands, rows, bool(self.signatures))
 
     def check_lists(self, shortest: int | None, longest: int | None, wide: int | None) -> None:
-        """Take the lengths of a BIGINT[] source, and how many more of its values are huge than not."""
+        """Take a BIGINT[] source's lengths, and how many more of its values are huge than not."""
         if shortest is None:
             return
         if self.signatures:
@@ -75,12 +75,12 @@ class JoinOptions:
 
 
 def check_not_quoted(name: str, expression: str) -> None:
-    """Refuse an expression that has a string in it and no column, such as 'body' or lower('body')."""
+    """Refuse an expression with a string and no column, such as 'body' or lower('body')."""
     strings = re.findall(_STRING, expression)
     if strings and not re.search(r'[\w"#$*]', _NOT_A_COLUMN.sub("", expression)):
         column = max(strings, key=len)[1:-1]
         fix = column if column.isidentifier() else '"' + column.replace('"', '""') + '"'
         raise MinhashError(
-            f"{name} must be a column or an expression over columns, got the constant {expression}; "
-            f"write {fix} without single quotes"
+            f"{name} must be a column or an expression over columns, "
+            f"got the constant {expression}; write {fix} without single quotes"
         )

@@ -95,7 +95,8 @@ def check_comparable(a: SqlType, b: SqlType) -> None:
         lists = [side for side in (b, a) if side.name == "LIST"]
         target = lists[0] if len(lists) == 2 else "VARCHAR[]"
         raise MinhashError(
-            f"elements match only if their types do, got {a} and {b}; cast one side, as in x::{target}"
+            f"elements match only if their types do, got {a} and {b}; "
+            f"cast one side, as in x::{target}"
         )
 
 

@@ -29,10 +29,36 @@ def _connect(nodes: IntsIn, offsets: IndexIn, parents: Ints) -> None:
 
 
 def components(nodes: np.ndarray, offsets: np.ndarray, count: int) -> np.ndarray:
-    """The root of each of `count` nodes, when every nodes[offsets[i] : offsets[i + 1]] is linked."""
+    """The root of each of `count` nodes, when each nodes[offsets[i] : offsets[i + 1]] is linked."""
     parents = np.arange(count, dtype=np.int32)
     _connect(nodes, offsets, parents)
     return parents
+
+
+@kernel
+def _line_up(
+    nodes: IntsIn, offsets: IndexIn, parents: Ints, lasts: Ints, nexts: Ints, places: Ints
+) -> None:
+    for group in range(offsets.size - 1):
+        for i in range(offsets[group] + 1, offsets[group + 1]):
+            a, b = root(parents, nodes[i - 1]), root(parents, nodes[i])
+            if a != b:
+                parents[b], nexts[lasts[a]], lasts[a] = a, b, lasts[b]
+    place = 0
+    for first in range(parents.size):
+        node = first if parents[first] == first else -1
+        while node >= 0:
+            places[node], node, place = place, nexts[node], place + 1
+
+
+def line_up(nodes: np.ndarray, offsets: np.ndarray, count: int) -> np.ndarray:
+    """A place in a line for each node, near those that it is linked to.
+
+    Whenever two components merge, one's line is put after the other's.
+    """
+    parents, lasts, places = (np.arange(count, dtype=np.int32) for _ in range(3))
+    _line_up(nodes, offsets, parents, lasts, np.full(count, -1, np.int32), places)
+    return places
 
 
 def as_groups(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

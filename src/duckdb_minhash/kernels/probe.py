@@ -21,7 +21,7 @@ from .jit import (
     kernel,
 )
 from .lanes import count_ones
-from .postings import HEADER
+from .prefixes import HEADER
 from .sets import count_shared, fill, table_mask
 
 # What each row reports of the earlier rows that match it.
@@ -72,7 +72,8 @@ def _skip_run(lists: IntsIn, skips: Ints, parents: Ints, at: int, end: int, sett
     first = at
     while at < end and root(parents, lists[U(at)]) == settled:
         at += skips[U(at)] + 1
-    skips[U(first)] = at - first - 1
+    if at - first > 8:  # most of `skips` is never written, and so takes no memory
+        skips[U(first)] = at - first - 1
     return at
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import graph, ragged
+from . import graph
 from .buckets import Buckets
-from .jit import Index, IndexIn, IntsIn, kernel
+from .jit import BytesIn, Index, IndexIn, IntsIn, Signed, kernel
 
 # The large buckets of one template overlap almost wholly. A part may outgrow the budget by this
 # factor of its largest bucket, which must fit anyway, so that the template is sent only once.
@@ -40,13 +40,15 @@ def _weigh(rows: IntsIn, offsets: IndexIn, weights: IndexIn, out: Index) -> None
 def _deal(
     rows: IntsIn,
     offsets: IndexIn,
+    bands: BytesIn,
     order: IndexIn,
     weights: IndexIn,
     limits: IndexIn,
     latest: Index,
-    parts: Index,
+    visits: Index,
 ) -> None:
-    part, load, limit = 0, 0, 0
+    """Fill parts with buckets in `order`. A visit is a part, a row and a band, in one number."""
+    part, load, limit, count = 0, 0, 0, 0
     for n in range(order.size):
         members = rows[offsets[order[n]] : offsets[order[n] + 1]]
         added = 0
@@ -58,23 +60,22 @@ def _deal(
         for row in members:
             load += weights[row] * (latest[row] != part)
             latest[row] = part
-        parts[n] = part
+            visits[count] = part << 40 | Signed(row) << 8 | bands[order[n]]
+            count += 1
 
 
 def _open_routes(
     buckets: Buckets, bands: np.ndarray, chosen: np.ndarray, weights: np.ndarray, limits: np.ndarray
 ) -> Routes:
     rows, offsets = buckets
-    order = chosen[np.argsort(rows[offsets[chosen]], kind="stable")]  # like buckets come together
-    parts = np.empty(order.size, np.int64)
-    _deal(rows, offsets, order, weights, limits, np.full(weights.size, -1), parts)
-    visits = np.repeat(parts << 40 | bands[order], offsets[order + 1] - offsets[order])
-    members, _ = ragged.pack(rows.view(np.uint8), 4 * offsets[order], 4 * offsets[order + 1])
-    visits |= np.left_shift(members.view(np.int32), 8, dtype=np.int64)
+    places = graph.line_up(rows, offsets, weights.size)  # so that a row's buckets come together
+    order = chosen[np.argsort(places[rows[offsets[chosen]]], kind="stable")]
+    visits = np.empty(np.diff(offsets)[chosen].sum(), np.int64)
+    _deal(rows, offsets, bands, order, weights, limits, np.full(weights.size, -1), visits)
     visits.sort()
-    own_bands = (visits & 0xFF).astype(np.uint8)
+    own_bands = visits.astype(np.uint8)
     visits >>= 8
-    firsts = np.flatnonzero(np.diff(visits, prepend=-1))
+    firsts = np.flatnonzero(np.append(visits.size > 0, visits[1:] != visits[:-1]))
     visits = visits[firsts]
     return Routes(visits & 0xFFFFFFFF, visits >> 32, own_bands, np.append(firsts, own_bands.size))
 

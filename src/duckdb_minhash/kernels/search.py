@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -102,15 +102,8 @@ class Search:
         bands = parallel.run(
             lambda band: buckets.shared(band, ROW_BITS, right_rows), entries, threads
         )
-        self._postings, bitmaps = parallel.run(
-            lambda build: build(),
-            [
-                lambda: postings.post(sets, salts, bands, rule.threshold, right_rows),
-                lambda: _bitmaps(sets),
-            ],
-            threads,
-        )
-        self._filters = (salts, entries, bitmaps)
+        self._postings = postings.post(sets, salts, bands, rule.threshold, right_rows)
+        self._filters = (salts, entries, _bitmaps(sets))
         self._seconds = _SECONDS * max(1, 20 * (time.monotonic() - began))
 
     def cursors(self, mode: int) -> list[int]:
@@ -138,7 +131,10 @@ class Search:
             cursors, parents[:] = cursors[:1], cursors[1:]
         room = size // len(cursors) + 1
         deadline = time.monotonic() + self._seconds
-        question = (
+        fixed: tuple[Any, ...] = (
+            *self._sets,
+            *self._postings,
+            *self._filters,
             np.empty(0, np.uint8) if owned is None else owned.ravel(),
             self._rule.threshold,
             self._rule.signatures,
@@ -150,12 +146,12 @@ class Search:
         )
 
         def walk(row: int) -> tuple[Matches, int]:
-            scratch = (np.full(count, -1, np.int32), new_table(int(self._sets.sizes.max())))
-            out = Matches(*np.empty((2, room + count), np.int32), np.empty(room + count))
+            scratch = [np.full(count, -1, np.int32), new_table(int(self._sets.sizes.max()))]
+            out = [np.empty(room + count, kind) for kind in (np.int32, np.int32, np.float64)]
             n = 0
             while row < count and n < room:
-                arguments = (*self._sets, *self._postings, *self._filters, *question, *scratch)
-                added, row = probe(*arguments, row, len(cursors), room - n, *(x[n:] for x in out))
+                progress: list[Any] = [row, len(cursors), room - n, *(x[n:] for x in out)]
+                added, row = probe(*fixed, *scratch, *progress)
                 n += added
                 if time.monotonic() > deadline:
                     break
