@@ -95,6 +95,8 @@ def test_options_can_be_parameters_and_subqueries(rows):
     assert len(rows("FROM lsh_self_join(?, id, body, threshold := ?)", "docs", 0.9)) == 6
     assert len(rows("FROM lsh_self_join('docs', id, body, threshold := (SELECT 0.9))")) == 6
     assert len(rows("FROM lsh_join('docs', id, body, 'docs', id, body, top := ?)", 2)) == 8
+    with pytest.raises(duckdb.Error, match="source must be a column"):
+        rows("FROM lsh_dedup('docs', id, ?)", "body")
 
 
 @pytest.mark.parametrize("name", ["source", "threshold", "similarity", "n", "size", "tbl", "rows"])

@@ -23,7 +23,7 @@ def _axes(ax: Any) -> Any:
             from matplotlib import pyplot
         except ImportError as error:
             raise ImportError(
-                "plots need matplotlib: pip install 'duckdb-minhash[plot]'"
+                "plots need matplotlib: pip install matplotlib"
             ) from error
         ax = pyplot.subplots(figsize=(7, 4), layout="constrained")[1]
         ax.spines[["top", "right"]].set_visible(False)

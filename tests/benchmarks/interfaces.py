@@ -22,6 +22,8 @@ MACROS = {
     "dedup": "lsh_dedup",
     "clusters": "lsh_clusters",
 }
+# Pairs come sorted from the layers, so the same SQL sorts them too.
+SORTED = {"pairs": "ORDER BY id_a, id_b"}
 MOST_PAIRS = 20_000_000
 DOCUMENTS = 10_000
 SHORT = 200  # characters
@@ -39,7 +41,7 @@ def _command(*arguments):
 def _frame_times(con, function, arrow):
     """The SQL reads the same Arrow table, and gives Arrow."""
     con.register("frame", arrow)
-    query = f"FROM {MACROS[function]}('frame', id, body)"
+    query = f"FROM {MACROS[function]}('frame', id, body) {SORTED.get(function, '')}"
     baseline = best(lambda: con.sql(query).to_arrow_table())
     call = getattr(dm, function)
     frames = (arrow, arrow.to_pandas(), pl.from_arrow(arrow))
@@ -53,7 +55,8 @@ def _command_times(function, source, target):
     def sql():
         with database() as con:
             con.read_parquet(source).create_view("file")
-            con.sql(f"FROM {MACROS[function]}('file', id, body)").write_parquet(target)
+            query = f"FROM {MACROS[function]}('file', id, body) {SORTED.get(function, '')}"
+            con.sql(query).write_parquet(target)
 
     baseline = best(sql)
     seconds = best(lambda: _command(function, source, "-c", "body", "--id", "id", "-o", target))

@@ -25,7 +25,7 @@ PEERS = os.environ.get("PEERS", "rensa gaoya fastsketch datasketch minhashlib").
 
 
 def fetch(con, sql):
-    return con.execute(sql).arrow().read_all()
+    return con.sql(sql).to_arrow_table()
 
 
 def columns(con, sql):

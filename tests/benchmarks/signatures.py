@@ -21,7 +21,7 @@ def ours(path):
     con.execute(f"SELECT {', '.join(calls.values())} FROM docs LIMIT 1").fetchall()
     found = {name: best_query(con, f"SELECT count({x}) FROM docs") for name, x in calls.items()}
     export = "SELECT minhash(body, 128) FROM docs"
-    return found | {"arrow": best(lambda: con.execute(export).arrow().read_all())}
+    return found | {"arrow": best(lambda: con.sql(export).to_arrow_table())}
 
 
 def daft(path):

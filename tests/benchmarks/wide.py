@@ -97,7 +97,7 @@ import duckdb_minhash; duckdb_minhash.connect().execute({query!r}).fetchall(); o
             times = []
             for _ in range(4):
                 start = time.perf_counter()
-                subprocess.run([sys.executable, "-c", script], check=True)
+                subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
                 times.append(time.perf_counter() - start)
         table.row(name, f"{times[0]:.1f}", f"{min(times[1:]):.2f}")
 

@@ -16,7 +16,7 @@ MAX_ROWS = 2**31 - 1
 
 _STRING = r"'(?:[^']|'')*'"
 _NOT_A_COLUMN = re.compile(
-    rf"""{_STRING} | [\w."]+\( | \bAS\s[\w"]+ | \b(?:ARRAY|COLLATE\s\w+|NULL|\d[\w.]*)\b""",
+    rf"""{_STRING} | [\w."]+\( | \bAS\s[\w"]+ | \b(?:ARRAY|SELECT|COLLATE\s\w+|NULL|\d[\w.]*)\b""",
     re.VERBOSE,
 )
 

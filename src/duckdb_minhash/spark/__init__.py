@@ -3,7 +3,7 @@
 try:
     import pyspark  # noqa: F401
 except ImportError as error:
-    raise ImportError("Spark support needs: pip install 'duckdb-minhash[spark]'") from error
+    raise ImportError("Spark support needs: pip install 'pyspark[sql]>=4.1'") from error
 
 from .joins import clusters, dedup, duplicates, join, pairs
 from .scalars import register
