@@ -1,7 +1,8 @@
 -- Groups of similar rows, and which rows to drop. stages.sql explains the stages.
 
 CREATE OR REPLACE TEMP MACRO _lsh_clusters(_tbl, _id, _source, _within, _options) AS TABLE
-    WITH _lsh_rows AS MATERIALIZED (FROM _lsh_read(_tbl, _id, _source, _within, NULL, NULL, _options)),
+    WITH _lsh_rows AS MATERIALIZED (
+        FROM _lsh_read(_tbl, _id, _source, _within, NULL, NULL, _options)),
     _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', row_number() OVER (), false, NULL)),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
         '_lsh_members', (FROM _lsh_id_fault('_lsh_members', 'id', _lsh_id, true)), _options)),
@@ -13,7 +14,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_clusters(_tbl, _id, _source, _within, _options
         FROM _lsh_members LEFT JOIN _lsh_roots ON _lsh_roots.n = head)
     SELECT _lsh_id AS id, cluster, size
     FROM _lsh_rooted
-    JOIN (SELECT root, min(_lsh_id) AS cluster, count(*) AS size FROM _lsh_rooted GROUP BY root) USING (root);
+    JOIN (SELECT root, min(_lsh_id) AS cluster, count(*) AS size FROM _lsh_rooted GROUP BY root)
+    USING (root);
 
 CREATE OR REPLACE TEMP MACRO lsh_clusters(
     tbl, id, source, threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
@@ -21,23 +23,28 @@ CREATE OR REPLACE TEMP MACRO lsh_clusters(
 ) AS TABLE
     WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
     FROM _lsh_clusters('_lsh_input', id, source, "within", _lsh_options(
-        'lsh_clusters', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', NULL));
+        'lsh_clusters', threshold, recall, bands, "rows", tokenizer, ngram, signatures,
+        'top', NULL));
 COMMENT ON MACRO TABLE lsh_clusters IS
 $$The connected components of the similar pairs, for every row: id, cluster (its lowest id), size.
 Example: FROM lsh_clusters('docs', id, body)$$;
 
-CREATE OR REPLACE TEMP MACRO _lsh_duplicates(_tbl, _id, _source, _within, _max, _min, _options) AS TABLE
-    WITH _lsh_rows AS MATERIALIZED (FROM _lsh_read(_tbl, _id, _source, _within, _max, _min, _options)),
+CREATE OR REPLACE TEMP MACRO _lsh_duplicates(
+    _tbl, _id, _source, _within, _max, _min, _options
+) AS TABLE
+    WITH _lsh_rows AS MATERIALIZED (
+        FROM _lsh_read(_tbl, _id, _source, _within, _max, _min, _options)),
     _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', row_number() OVER (
         ORDER BY _lsh_max DESC NULLS LAST, _lsh_min ASC NULLS LAST, _lsh_id ASC), false, NULL)),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
         '_lsh_members', (FROM _lsh_id_fault('_lsh_members', 'id', _lsh_id, true)), _options)),
-    -- Whether a row stays depends on all the rows that matches link it to. A part that may lack some
-    -- gives only links, marked by similarity 0, and their components are searched a second time.
+    -- Whether a row stays depends on all the rows that matches link it to. A part that may lack
+    -- some gives only links, marked by similarity 0, and their components are searched again.
     _lsh_found AS MATERIALIZED (FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'drops', _options)),
     _lsh_second_routes AS (
         SELECT unnest(_lsh_route_links(links, sizes, _options), recursive := true)
-        FROM (SELECT list({a: a, b: b}) AS links FROM _lsh_found WHERE similarity = 0), _lsh_sizes('_lsh_sets')
+        FROM (SELECT list({a: a, b: b}) AS links FROM _lsh_found WHERE similarity = 0),
+             _lsh_sizes('_lsh_sets')
         WHERE links IS NOT NULL),
     _lsh_second_parts AS (FROM _lsh_routed_parts('_lsh_rows', '_lsh_sets', '_lsh_second_routes')),
     _lsh_drops AS (
@@ -59,7 +66,8 @@ CREATE OR REPLACE TEMP MACRO lsh_duplicates(
 ) AS TABLE
     WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
     FROM _lsh_duplicates('_lsh_input', id, source, "within", keep_max, keep_min, _lsh_options(
-        'lsh_duplicates', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', NULL));
+        'lsh_duplicates', threshold, recall, bands, "rows", tokenizer, ngram, signatures,
+        'top', NULL));
 COMMENT ON MACRO TABLE lsh_duplicates IS
 $$The rows to drop, each with a row that stays and matches it: id, duplicate_of, similarity.
 Example: FROM lsh_duplicates('docs', id, body, keep_max := length(body))$$;
@@ -77,7 +85,8 @@ CREATE OR REPLACE TEMP MACRO lsh_dedup(
     SELECT * EXCLUDE (_lsh_row_id)
     FROM _lsh_table ANTI JOIN _lsh_duplicates(
         '_lsh_table', _lsh_row_id, source, "within", keep_max, keep_min, _lsh_options(
-            'lsh_dedup', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', NULL)
+            'lsh_dedup', threshold, recall, bands, "rows", tokenizer, ngram, signatures,
+            'top', NULL)
     ) AS _lsh_gone(_lsh_gone_id) ON _lsh_gone_id = _lsh_row_id;
 COMMENT ON MACRO TABLE lsh_dedup IS
 $$The table without its near-duplicates. A row goes only if an earlier row that stays matches it.

@@ -1,7 +1,8 @@
 -- Pairs of similar rows, within one table and between two. stages.sql explains the stages.
 
 CREATE OR REPLACE TEMP MACRO _lsh_self_join(_tbl, _id, _source, _within, _options) AS TABLE
-    WITH _lsh_rows AS MATERIALIZED (FROM _lsh_read(_tbl, _id, _source, _within, NULL, NULL, _options)),
+    WITH _lsh_rows AS MATERIALIZED (
+        FROM _lsh_read(_tbl, _id, _source, _within, NULL, NULL, _options)),
     _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', row_number() OVER (), false, NULL)),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
         '_lsh_members', (FROM _lsh_id_fault('_lsh_members', 'id', _lsh_id, true)), _options)),
@@ -22,7 +23,8 @@ CREATE OR REPLACE TEMP MACRO lsh_self_join(
 ) AS TABLE
     WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
     FROM _lsh_self_join('_lsh_input', id, source, "within", _lsh_options(
-        'lsh_self_join', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', NULL));
+        'lsh_self_join', threshold, recall, bands, "rows", tokenizer, ngram, signatures,
+        'top', NULL));
 COMMENT ON MACRO TABLE lsh_self_join IS
 $$The pairs of rows whose exact similarity reaches the threshold: id_a, id_b, similarity.
 Example: FROM lsh_self_join('docs', id, body, threshold := 0.8)$$;
@@ -45,8 +47,9 @@ CREATE OR REPLACE TEMP MACRO _lsh_join(
         UNION ALL
         FROM _lsh_id_fault('_lsh_members', 'right_id', right_id, is_right)
         UNION ALL
-        SELECT 'both sides are one table, but it gave ' || count_if(NOT is_right) || ' rows and then '
-            || count_if(is_right) || '; a stream can be read only once, so store it in a table first'
+        SELECT 'both sides are one table, but it gave ' || count_if(NOT is_right)
+            || ' rows and then ' || count_if(is_right)
+            || '; a stream can be read only once, so store it in a table first'
         FROM _lsh_members
         WHERE _one_table HAVING count_if(is_right) <> count_if(NOT is_right)),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
@@ -57,10 +60,12 @@ CREATE OR REPLACE TEMP MACRO _lsh_join(
         SELECT right_id, n, head FROM _lsh_members WHERE is_right
         QUALIFY row_number() OVER (PARTITION BY head ORDER BY n ASC) <= _top),
     _lsh_best AS (
-        SELECT a, right_id, similarity FROM _lsh_found JOIN _lsh_members ON head = b WHERE _top IS NULL
+        SELECT a, right_id, similarity FROM _lsh_found JOIN _lsh_members ON head = b
+        WHERE _top IS NULL
         UNION ALL
         SELECT a, right_id, similarity
-        FROM (SELECT DISTINCT * FROM _lsh_found WHERE _top IS NOT NULL) JOIN _lsh_eligible ON head = b
+        FROM (SELECT DISTINCT * FROM _lsh_found WHERE _top IS NOT NULL)
+        JOIN _lsh_eligible ON head = b
         QUALIFY row_number() OVER (PARTITION BY a ORDER BY similarity DESC, n ASC) <= _top)
     SELECT _lsh_id AS left_id, _lsh_best.right_id, similarity
     FROM _lsh_best JOIN _lsh_members ON head = a;
@@ -74,8 +79,9 @@ CREATE OR REPLACE TEMP MACRO lsh_join(
     _lsh_right AS NOT MATERIALIZED (FROM query_table(right_tbl))
     FROM _lsh_join(
         '_lsh_left', left_id, left_source, '_lsh_right', right_id, right_source,
-        left_tbl = right_tbl, "within", top,
-        _lsh_options('lsh_join', threshold, recall, bands, "rows", tokenizer, ngram, signatures, 'top', top));
+        left_tbl = right_tbl, "within", top, _lsh_options(
+            'lsh_join', threshold, recall, bands, "rows", tokenizer, ngram, signatures,
+            'top', top));
 COMMENT ON MACRO TABLE lsh_join IS
 $$The similar rows of two tables, or the best few for each left row: left_id, right_id, similarity.
 Example: FROM lsh_join('docs', id, body, 'docs', id, body, top := 2)$$;

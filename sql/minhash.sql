@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE TEMP MACRO _minhash_sign_any_length(_source, _options) AS CASE
     WHEN _minhash_is_long(_source)
-    THEN list_transform(_minhash_padded(_source, _options), lambda _p: _minhash_sign(_p[1], _p[2]))[1]
+    THEN list_transform(
+        _minhash_padded(_source, _options), lambda _p: _minhash_sign(_p[1], _p[2]))[1]
     ELSE _minhash_sign(_minhash_source(_source), _options) END;
 
 CREATE OR REPLACE TEMP MACRO _minhash_signature(_function, _source, _k, _tokenizer, _ngram) AS
@@ -35,7 +36,8 @@ $$The share of equal positions in two signatures, which estimates their Jaccard 
 Example: SELECT minhash_similarity(minhash('a b c', 64), minhash('a b d', 64))$$;
 
 CREATE OR REPLACE TEMP MACRO minhash_bands(signature, bands, "rows" := NULL) AS
-    _minhash_bands(signature, json_object('function', 'minhash_bands', 'bands', bands, 'rows', "rows"));
+    _minhash_bands(
+        signature, json_object('function', 'minhash_bands', 'bands', bands, 'rows', "rows"));
 COMMENT ON MACRO minhash_bands IS
 $$One BIGINT key for each band of a signature. Similar sets are likely to share a key.
 Example: SELECT minhash_bands(minhash('a b c', 64), 16)$$;

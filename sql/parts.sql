@@ -8,7 +8,7 @@
 CREATE OR REPLACE TEMP MACRO _lsh_gather(_tbl) AS TABLE
     SELECT part, items
     FROM (
-        SELECT part, leads, list(item ORDER BY leads) OVER (
+        SELECT part, leads, list(item ORDER BY leads ASC) OVER (
             PARTITION BY part ORDER BY leads DESC
             ROWS BETWEEN (NOT leads)::INTEGER FOLLOWING AND leads::INTEGER * 2147483647 FOLLOWING
         ) AS items
@@ -22,13 +22,17 @@ CREATE OR REPLACE TEMP MACRO _lsh_shared_buckets(_rows, _sets, _options) AS TABL
                {entries: entries, right_rows: right_rows} AS item
         FROM (
             SELECT right_rows, unnest(
-                _lsh_keys({n: n, scope: scope, elements: elements}, slices, _options), recursive := true)
+                _lsh_keys({n: n, scope: scope, elements: elements}, slices, _options),
+                recursive := true)
             FROM query_table(_rows) JOIN query_table(_sets) USING (handle) WHERE slices > 0))
     SELECT slice, buckets.*
-    FROM (SELECT part AS slice, _lsh_buckets(items, _options) AS buckets FROM _lsh_gather('_lsh_slices'));
+    FROM (
+        SELECT part AS slice, _lsh_buckets(items, _options) AS buckets
+        FROM _lsh_gather('_lsh_slices'));
 
 CREATE OR REPLACE TEMP MACRO _lsh_item(_n, _scope, _is_right, _bands, _elements) AS {
-    n: _n, scope: _scope, is_right: _is_right::UTINYINT, bands: _bands::UTINYINT[], elements: _elements
+    n: _n, scope: _scope, is_right: _is_right::UTINYINT,
+    bands: _bands::UTINYINT[], elements: _elements
 };
 
 -- The parts that a table of routes (n, part, leads, bands) calls for.
@@ -36,7 +40,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_routed_parts(_rows, _sets, _routes) AS TABLE
     WITH _lsh_routed AS (
         SELECT part, leads, _lsh_item(n, scope, is_right, bands, elements) AS item
         FROM query_table(_rows)
-        JOIN (FROM query_table(_routes) JOIN query_table(_sets) USING (n) WHERE slices > 0) USING (handle))
+        JOIN (FROM query_table(_routes) JOIN query_table(_sets) USING (n) WHERE slices > 0)
+        USING (handle))
     SELECT items FROM _lsh_gather('_lsh_routed');
 
 CREATE OR REPLACE TEMP MACRO _lsh_sizes(_sets) AS TABLE
@@ -56,7 +61,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_searched(_parts, _question, _options) AS TABLE
 CREATE OR REPLACE TEMP MACRO _lsh_matches(_rows, _sets, _question, _options) AS TABLE
     WITH _lsh_routes AS (
         SELECT unnest(_lsh_route_buckets(found, sizes, _options), recursive := true)
-        FROM (SELECT list(_slice) AS found FROM _lsh_shared_buckets(_rows, _sets, _options) AS _slice),
+        FROM (SELECT list(_slice) AS found
+              FROM _lsh_shared_buckets(_rows, _sets, _options) AS _slice),
              _lsh_sizes(_sets)
         WHERE found IS NOT NULL),
     _lsh_parts AS (

@@ -45,7 +45,8 @@ Example: SELECT simhash_distance(simhash('the quick fox'), simhash('the quick ca
 CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _options) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (
         SELECT _id AS _lsh_id, CASE
-            WHEN _lsh_unquoted({id: _minhash_text(_id), fingerprint: _minhash_text(_fingerprint)}, _options)
+            WHEN _lsh_unquoted(
+                {id: _minhash_text(_id), fingerprint: _minhash_text(_fingerprint)}, _options)
             THEN _simhash_widen('simhash_self_join', _fingerprint) END AS _lsh_print
         FROM query_table(_tbl)),
     _lsh_prints AS MATERIALIZED (
@@ -71,7 +72,8 @@ CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _option
 CREATE OR REPLACE TEMP MACRO simhash_self_join(tbl, id, fingerprint, distance := 3) AS TABLE
     WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
     FROM _simhash_self_join('_lsh_input', id, fingerprint, json_object(
-        'function', 'simhash_self_join', 'distance', distance, 'threads', current_setting('threads')));
+        'function', 'simhash_self_join', 'distance', distance,
+        'threads', current_setting('threads')));
 COMMENT ON MACRO TABLE simhash_self_join IS
 $$Every pair of rows whose fingerprints are within a Hamming distance: id_a, id_b, distance.
 Example: FROM simhash_self_join('docs', id, simhash(body), distance := 3)$$;

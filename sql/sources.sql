@@ -8,7 +8,8 @@ CREATE OR REPLACE TEMP MACRO _minhash_type(_x) AS
     -- An ENUM's labels can run to megabytes, and would be repeated for every row.
     regexp_replace(typeof(_x), $$("[^"]*")|'[^']*'(, )?$$, '\1', 'g');
 
--- A VARIANT as a struct with one field a type, at most one of them filled.
+-- A VARIANT as a struct with one field a type, at most one of them filled. The last field
+-- only names the error.
 CREATE OR REPLACE TEMP MACRO _minhash_member(_v, _kind) AS {
     "VARCHAR": CASE WHEN _kind = 'VARCHAR' THEN _v::VARCHAR END,
     "BOOLEAN": CASE WHEN _kind IN ('BOOL_TRUE', 'BOOL_FALSE') THEN _v::BOOLEAN::UTINYINT END,
@@ -59,7 +60,8 @@ CREATE OR REPLACE TEMP MACRO _minhash_carried
     (_x INTEGER) AS _x,  -- a bare NULL, which would otherwise fit two overloads equally
     (_x VARIANT) AS _minhash_variant(_x),
     (_x VARIANT[]) AS _minhash_members(_x),
-    (_x) AS replace_type(replace_type(replace_type(replace_type(replace_type(replace_type(replace_type(_x,
+    (_x) AS replace_type(replace_type(replace_type(replace_type(
+        replace_type(replace_type(replace_type(_x,
         NULL::BOOLEAN, NULL::UTINYINT),  -- DuckDB 1.4 garbles nested booleans in lossless Arrow
         NULL::UUID, NULL::VARCHAR),
         NULL::BIT, NULL::VARCHAR),

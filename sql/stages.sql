@@ -8,9 +8,9 @@
 --
 -- parts.sql then finds the matches between the sets.
 --
--- Parameters and CTEs have a prefix so that they cannot capture a name of the user's. A public macro
--- opens the user's table itself: opened inside a stage, a view over another of our macros would
--- look like recursion to DuckDB.
+-- Parameters and CTEs have a prefix so that they cannot capture a name of the user's. A public
+-- macro opens the user's table itself: opened inside a stage, a view over another of our macros
+-- would look like recursion to DuckDB.
 
 CREATE OR REPLACE TEMP MACRO _lsh_options(
     _function, _threshold, _recall, _bands, _rows, _tokenizer, _ngram, _signatures, _name, _value
@@ -70,9 +70,11 @@ CREATE OR REPLACE TEMP MACRO _lsh_number(_rows, _rank, _is_right, _right_id) AS 
 CREATE OR REPLACE TEMP MACRO _lsh_id_fault(_tbl, _name, _id, _of_side) AS TABLE
     SELECT min(CASE
         WHEN _lsh_key IS NULL THEN _name || ' cannot be NULL, got NULL in ' || _lsh_count || ' rows'
-        ELSE _name || ' must be unique, got ' || _lsh_key::VARCHAR || ' in ' || _lsh_count || ' rows'
+        ELSE _name || ' must be unique, got ' || _lsh_key::VARCHAR
+            || ' in ' || _lsh_count || ' rows'
         END) || '; use a key column, or number the rows with row_number() OVER ()' AS fault
-    FROM (SELECT _id AS _lsh_key, count(*) AS _lsh_count FROM query_table(_tbl) WHERE _of_side GROUP BY 1)
+    FROM (SELECT _id AS _lsh_key, count(*) AS _lsh_count
+          FROM query_table(_tbl) WHERE _of_side GROUP BY 1)
     WHERE _lsh_key IS NULL OR _lsh_count > 1;
 
 CREATE OR REPLACE TEMP MACRO _lsh_survey(_members, _fault, _options) AS TABLE

@@ -11,8 +11,9 @@ import pytest
 
 from duckdb_minhash import MinhashError, connect, register
 
-TABLE = """CREATE TABLE t AS SELECT i AS id, concat_ws(' ', i // 9, 'a b c d', i % 2, i // 9 + 1, i % 7)
-           AS body FROM range(6000) AS t(i)"""
+TABLE = """
+    CREATE TABLE t AS SELECT i AS id, concat_ws(' ', i // 9, 'a b c d', i % 2, i // 9 + 1, i % 7)
+    AS body FROM range(6000) AS t(i)"""
 
 
 def works(con):
@@ -118,7 +119,7 @@ def test_one_thread_means_one_thread():
     script = """
         import threading
         con.execute("SET threads = 1")
-        con.execute("CREATE TABLE t AS SELECT i, range(i, i + 50)::VARCHAR AS s FROM range(9000) t(i)")
+        con.execute("CREATE TABLE t AS SELECT i, range(i, i + 50)::TEXT s FROM range(9000) t(i)")
         con.execute("SELECT minhash(s, 8) FROM t, lsh_self_join('t', i, s) LIMIT 1").fetchall()
         print([thread.name for thread in threading.enumerate() if "minhash" in thread.name])"""
     assert processes.run(script) == "[]"
@@ -126,8 +127,8 @@ def test_one_thread_means_one_thread():
 
 def test_ctrl_c_stops_a_quadratic_join_and_leaves_the_connection_usable():
     process = processes.start("""
-        con.execute('''CREATE TABLE t AS SELECT i, [hash(i, x) % 3 + 3 * x::UBIGINT FOR x IN range(40)]
-                       AS s FROM range(300000) t(i)''')
+        con.execute('''CREATE TABLE t AS SELECT i,
+            [hash(i, x) % 3 + 3 * x::UBIGINT FOR x IN range(40)] AS s FROM range(300000) t(i)''')
         join = "FROM lsh_duplicates('{}', i, s, bands := 1, rows := 1)"
         con.execute("WITH few AS (FROM t LIMIT 2000) " + join.format("few")).fetchall()
         print("ready", flush=True)

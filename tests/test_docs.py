@@ -9,7 +9,9 @@ RUN_ELSEWHERE = {"hosts.md", "spark.md"}
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p.name not in RUN_ELSEWHERE], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if p.name not in RUN_ELSEWHERE], ids=lambda p: p.name
+)
 def test_examples_run(page, tmp_path):
     run_page(page, tmp_path)
 

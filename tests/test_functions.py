@@ -145,7 +145,8 @@ def test_merging_parts_gives_the_whole(con):
         FROM range(20000) AS t(i)""")
     query = """
         WITH parts AS (
-            SELECT g, part, minhash_agg(v, 32) AS s FROM t GROUP BY ALL UNION ALL SELECT 1, 9, NULL),
+            SELECT g, part, minhash_agg(v, 32) AS s FROM t GROUP BY ALL
+            UNION ALL SELECT 1, 9, NULL),
         merged AS (
             SELECT g, minhash_merge_agg(s) AS a,
                    minhash_merge(minhash_merge_agg(CASE WHEN part < 3 THEN s END),

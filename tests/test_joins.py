@@ -25,8 +25,8 @@ def ids(found):
 
 
 def test_small_pairs(rows):
-    table = """WITH t(id, body) AS (VALUES (1, 'x y'), (2, 'y x'), (3, 'red kite'), (4, 'blue heron'),
-               (5, 'ошибка диска 42'), (6, 'оплата прошла 42'))"""
+    table = """WITH t(id, body) AS (VALUES (1, 'x y'), (2, 'y x'), (3, 'red kite'),
+               (4, 'blue heron'), (5, 'ошибка диска 42'), (6, 'оплата прошла 42'))"""
     assert rows(f"{table} FROM lsh_self_join('t', id, body, threshold := 1)") == [(1, 2, 1)]
     low = rows(f"{table} FROM lsh_self_join('t', id, body, threshold := 0.05)")
     assert low == [(1, 2, 1), (5, 6, 0.2)]

@@ -11,7 +11,7 @@ import pytest
 import reference
 
 from duckdb_minhash.functions import parts
-from duckdb_minhash.kernels import postings
+from duckdb_minhash.kernels import postings, search
 from duckdb_minhash.udfs import routes
 
 PATHS = {
@@ -101,6 +101,16 @@ def test_results_equal_brute_force(con, path, seed, threshold, ngram, scoped, si
 
     ((total, empty, _, _, _, _, estimated, recall),) = run(con, f"lsh_profile({arguments})")
     assert (total, empty, round(estimated * recall)) == (len(rows), 4, len(pairs))
+
+
+def test_a_search_that_is_interrupted_by_the_clock_resumes_where_it_was(con, monkeypatch):
+    load(con, oracle.messy_rows(9))
+    calls = [f"{name}('t', id, body)" for name in ("lsh_clusters", "lsh_duplicates")]
+    before = [run(con, call) for call in calls]
+    probe = search.probe
+    monkeypatch.setattr(search, "_SECONDS", 0)
+    monkeypatch.setattr(search, "probe", lambda *given: probe(*given[:-4], 5, *given[-3:]))
+    assert [run(con, call) for call in calls] == before
 
 
 def test_row_order_threads_and_memory_change_nothing(con):

@@ -22,9 +22,10 @@ def show(sql):
 @pytest.mark.heavy
 def test_a_100_megabyte_text_and_ten_million_elements():
     script = """
-        con.execute("CREATE TABLE t AS SELECT string_agg('word' || i, ' ') AS s FROM range(9000000) t(i)")
-        show("strlen(s) > 1e8 AND minhash_cardinality(lsh_signature(s)) BETWEEN 7e6 AND 11e6 FROM t")
-        show("count(*) = 1 FROM (FROM t), lsh_dedup('t', 1, s)")
+        words = "SELECT string_agg('word' || i, ' ') AS s FROM range(9000000) t(i)"
+        con.execute(f"CREATE TABLE t AS {words}")
+        show("strlen(s) > 1e8 AND abs(minhash_cardinality(lsh_signature(s)) - 9e6) < 2e6 FROM t")
+        show("count(*) = 1 FROM lsh_dedup('t', 1, s)")
         show("minhash_agg(i, 16) = minhash(range(10000000), 16) FROM range(10000000) t(i)")
         show("set_jaccard(range(10000000), range(5000000)) = 0.5")"""
     assert processes.run(script, CAPPED.format(4)).split() == ["True"] * 4

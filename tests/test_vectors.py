@@ -1,4 +1,4 @@
-"""Stored values: the pinned vectors, through SQL, under every setting that changes Arrow's layout."""
+"""Stored values: the pinned vectors, through SQL, under each setting that changes Arrow."""
 
 import hashlib
 import json

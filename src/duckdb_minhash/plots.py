@@ -22,9 +22,7 @@ def _axes(ax: Any) -> Any:
         try:
             from matplotlib import pyplot
         except ImportError as error:
-            raise ImportError(
-                "plots need matplotlib: pip install matplotlib"
-            ) from error
+            raise ImportError("plots need matplotlib: pip install matplotlib") from error
         ax = pyplot.subplots(figsize=(7, 4), layout="constrained")[1]
         ax.spines[["top", "right"]].set_visible(False)
     return ax

@@ -1,11 +1,12 @@
 """Timing, peak memory and tables. A suite is a module with a function run(folder)."""
 
-import concurrent.futures
 import multiprocessing
 import os
 import re
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -54,9 +55,7 @@ def peak_megabytes():
     return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6
 
 
-def _confined(cores, environment, function, arguments):
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
-    os.environ.update(environment)
+def _measured(function, arguments):
     return function(*arguments), peak_megabytes()
 
 
@@ -64,8 +63,14 @@ def isolated(function, *arguments, cores=2, environment=None):
     """function(*arguments) in a new process on that many cores: its result, and its peak MB."""
     threads = dict.fromkeys(["RAYON_NUM_THREADS", "OMP_NUM_THREADS"], str(cores))
     settings = {"DO_NOT_TRACK": "1", "DAFT_PROGRESS_BAR": "0", **threads, **(environment or {})}
-    with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_confined, cores, settings, function, arguments).result()
+    allowed, spawn = os.sched_getaffinity(0), multiprocessing.get_context("spawn")
+    # The process inherits both, so they hold before it imports anything.
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    try:
+        with mock.patch.dict(os.environ, settings), ProcessPoolExecutor(1, spawn) as pool:
+            return pool.submit(_measured, function, arguments).result()
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 class Table:

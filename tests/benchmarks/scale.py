@@ -20,7 +20,8 @@ CALLS = {
     "lsh_join": "lsh_join('even', id, body, 'odd', id, body)",
     "lsh_join, top 1": "lsh_join('even', id, body, 'odd', id, body, top := 1)",
 }
-HALVES = "CREATE TEMP VIEW even AS FROM docs WHERE id % 2 = 0; CREATE TEMP VIEW odd AS FROM docs WHERE id % 2 = 1"
+HALVES = """CREATE OR REPLACE TEMP VIEW even AS FROM docs WHERE id % 2 = 0;
+            CREATE OR REPLACE TEMP VIEW odd AS FROM docs WHERE id % 2 = 1"""
 
 
 def seconds(con, call, repeats=2):
@@ -32,7 +33,7 @@ def hot_buckets():
     table, con, plain = Table("A million rows, ms", "rows", *names), database(), None
     for shape, body in HOT.items():
         synthetic.create(con, "docs", MILLION, body)
-        con.execute(HALVES.replace("CREATE", "CREATE OR REPLACE"))
+        con.execute(HALVES)
         times = [seconds(con, CALLS[name]) for name in names]
         plain = plain or times
         table.row(shape, *(f"{ms(t)} ({ratio(t, p)})" for t, p in zip(times, plain, strict=True)))

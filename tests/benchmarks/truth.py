@@ -1,4 +1,4 @@
-"""The true pairs of a corpus, by sparse matrix products: no hashing, and none of the join's code."""
+"""The true pairs of a corpus, by sparse matrix products: no hashing, and no code of the join."""
 
 import numpy as np
 from scipy import sparse

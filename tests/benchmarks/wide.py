@@ -58,7 +58,8 @@ def sources(folder):
         with database(path, threads=1) as con:
             con.execute(r"""
                 CREATE TABLE t AS SELECT body, regexp_extract_all(body, '\w+') AS strings,
-                    [(hash(x) >> 24)::BIGINT FOR x IN strings] AS integers, to_json(strings) AS arrays,
+                    [(hash(x) >> 24)::BIGINT FOR x IN strings] AS integers,
+                    to_json(strings) AS arrays,
                     minhash(body, 128) AS a, minhash(body || ' x', 128) AS b FROM docs""")
             text = count(con, "minhash(body, 128)", "t")
             lists = [
@@ -88,7 +89,7 @@ def start_up():
     table = Table("Import, connect and a first query, s", "query", "first ever", "kernels cached")
     queries = {
         "minhash": "SELECT minhash('a b', 128)",
-        "lsh_self_join": "WITH t(i, s) AS (VALUES (1, 'a'), (2, 'b')) FROM lsh_self_join('t', i, s)",
+        "lsh_self_join": "WITH t(i) AS (FROM range(9)) FROM lsh_self_join('t', i, 'a ' || i)",
     }
     for name, query in queries.items():
         with tempfile.TemporaryDirectory() as cache:

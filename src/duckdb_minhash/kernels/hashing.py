@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .jit import BytesIn, U, Words, WordsIn, helper, kernel
-from .lanes import WIDTH, lanes_at_least, gather, load, minimum, splat, store, where_at_least
+from .lanes import WIDTH, gather, lanes_at_least, load, minimum, splat, store, where_at_least
 
 _P1 = U(0x9E3779B185EBCA87)
 _P2 = U(0xC2B2AE3D27D4EB4F)

@@ -8,9 +8,9 @@ import numpy as np
 
 from . import buckets, parallel, postings, ragged, signatures, signing
 from .jit import IndexIn, Matrix, U, WordsIn, kernel
+from .mixing import GOLDEN, mix
 from .probe import ALL, BEST, FIRST_KEPT, ROW_BITS, probe
 from .sets import Sets, new_table
-from .mixing import GOLDEN, mix
 
 MAX_ROWS = 1 << ROW_BITS
 

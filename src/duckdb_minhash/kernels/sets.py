@@ -109,7 +109,10 @@ def _drop_repeats(
 
 def distinct(rows: Sets, places: np.ndarray = _NOT_WANTED) -> Sets:
     """Rows without their repeats, end to end. `places` receives where each element was."""
-    elements, firsts = np.empty(rows.elements.size, np.uint64), np.empty(rows.starts.size + 1, np.int64)
+    elements, firsts = (
+        np.empty(rows.elements.size, np.uint64),
+        np.empty(rows.starts.size + 1, np.int64),
+    )
     _drop_repeats(*rows, new_table(int(rows.sizes.max(initial=0))), elements, firsts, places)
     return divided(elements[: firsts[-1]], firsts)
 

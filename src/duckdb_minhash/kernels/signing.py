@@ -42,7 +42,9 @@ _TABLE = _KNOWN_SLOTS + _CHUNK + 2
 
 
 @helper
-def _sort_out(hashes: WordsIn, first: int, end: int, row_began: Any, scratch: Words) -> tuple[int, int]:
+def _sort_out(
+    hashes: WordsIn, first: int, end: int, row_began: Any, scratch: Words
+) -> tuple[int, int]:
     """List a chunk's elements as new or known, leaving out the row's repeats. No branch here."""
     now, new, known = scratch[_CLOCK], 0, 0
     for i in range(first, end):
@@ -112,7 +114,9 @@ def _sign(
         row_began = scratch[_CLOCK] + U(2)
         for first in range(starts[row], max(ends[row], starts[row] + 1), _CHUNK):
             scratch[_CLOCK] += U(2)
-            new, known = _sort_out(hashes, first, min(first + _CHUNK, ends[row]), row_began, scratch)
+            new, known = _sort_out(
+                hashes, first, min(first + _CHUNK, ends[row]), row_began, scratch
+            )
             if known * k < _WORTHWHILE * width or 3 * k < width:
                 for i in range(known):
                     scratch[U(_NEW + new + i)] = scratch[U(_KNOWN + i)]

@@ -39,7 +39,9 @@ def decode(data: BytesIn, at: int, end: int) -> tuple[int, int]:
 
 
 @helper
-def _split_runs(data: BytesIn, start: int, end: int, classes: BytesIn, halves: Halves, n: int) -> int:
+def _split_runs(
+    data: BytesIn, start: int, end: int, classes: BytesIn, halves: Halves, n: int
+) -> int:
     """Append a row's words, from a mask of each block's word bytes; -1 if it needs windows."""
     carry, spill = U(0), U(0)
     for at in range(start, end, BLOCK):
@@ -71,7 +73,9 @@ def _split_runs(data: BytesIn, start: int, end: int, classes: BytesIn, halves: H
 
 
 @helper
-def _split_windows(data: BytesIn, at: int, end: int, classes: BytesIn, halves: Halves, n: int) -> int:
+def _split_windows(
+    data: BytesIn, at: int, end: int, classes: BytesIn, halves: Halves, n: int
+) -> int:
     """Append a row's tokens. A class above 1 is the window of a script without spaces."""
     run, length, start, last, before_last = 0, 0, at, at, at
     while at < end:
@@ -94,7 +98,9 @@ def _split_windows(data: BytesIn, at: int, end: int, classes: BytesIn, halves: H
 
 
 @kernel
-def _words(data: BytesIn, offsets: IndexIn, classes: BytesIn, halves: Halves, firsts: Index) -> None:
+def _words(
+    data: BytesIn, offsets: IndexIn, classes: BytesIn, halves: Halves, firsts: Index
+) -> None:
     """With no `classes`, this is the 'ascii' tokenizer."""
     n = 0
     for row in range(offsets.size - 1):

@@ -40,7 +40,8 @@ def _check_sides(sides: list[dict[str, Any]], options: JoinOptions) -> None:
     if len(sides) == 2:
         left, right = sorted(sides, key=lambda side: side["is_right"])
         options.check_two_sources(
-            sql_types.parse(left["type"]), sql_types.parse(right["type"]),
+            sql_types.parse(left["type"]),
+            sql_types.parse(right["type"]),
             left["longest"],
             right["longest"],
         )
