@@ -79,9 +79,10 @@ CREATE OR REPLACE TEMP MACRO lsh_dedup(
 ) AS TABLE
     -- Read once: a stream, or a view that numbers its rows, would not be the same a second time.
     WITH _lsh_table AS MATERIALIZED (
-        SELECT *, CASE WHEN _lsh_unquoted({id: _minhash_text(id)}, '{"function":"lsh_dedup"}')
-                       THEN id END AS _lsh_row_id
-        FROM query_table(tbl))
+        SELECT *, CASE
+            WHEN _lsh_unquoted({id: _minhash_text(id)}, _lsh_row, '{"function":"lsh_dedup"}')
+            THEN id END AS _lsh_row_id
+        FROM query_table(tbl) AS _lsh_row)
     SELECT * EXCLUDE (_lsh_row_id)
     FROM _lsh_table ANTI JOIN _lsh_duplicates(
         '_lsh_table', _lsh_row_id, source, "within", keep_max, keep_min, _lsh_options(

@@ -34,10 +34,11 @@ CREATE OR REPLACE TEMP MACRO _lsh_join(
     _one_table, _within, _top, _options
 ) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (
-        SELECT *, false AS _lsh_is_right
+        SELECT *, false AS _lsh_is_right, _minhash_type(_lsh_within) AS _lsh_within_type
         FROM _lsh_read(_left_tbl, _left_id, _left_source, _within, NULL, NULL, _options)
         UNION ALL BY NAME
-        SELECT * EXCLUDE (_lsh_id), _lsh_id AS _lsh_right_id, true AS _lsh_is_right
+        SELECT * EXCLUDE (_lsh_id), _lsh_id AS _lsh_right_id, true AS _lsh_is_right,
+               _minhash_type(_lsh_within) AS _lsh_within_type
         FROM _lsh_read(_right_tbl, _right_id, _right_source, _within, NULL, NULL, _options)),
     _lsh_members AS MATERIALIZED (FROM _lsh_number(
         '_lsh_rows', row_number() OVER (ORDER BY _lsh_right_id ASC NULLS LAST),
@@ -51,7 +52,15 @@ CREATE OR REPLACE TEMP MACRO _lsh_join(
             || ' rows and then ' || count_if(is_right)
             || '; a stream can be read only once, so store it in a table first'
         FROM _lsh_members
-        WHERE _one_table HAVING count_if(is_right) <> count_if(NOT is_right)),
+        WHERE _one_table HAVING count_if(is_right) <> count_if(NOT is_right)
+        UNION ALL
+        -- The union would compare a number with a text by its spelling, so 5 would miss '5.0'.
+        SELECT 'within must be text on both sides or on neither, got ' || one || ' and ' || other
+            || '; cast it to one type'
+        FROM (SELECT min(_lsh_within_type) AS one, max(_lsh_within_type) AS other FROM _lsh_rows
+              WHERE typeof(_lsh_within) <> '"NULL"' AND _lsh_within IS NOT NULL)
+        WHERE len(regexp_extract_all(one, 'VARCHAR|ENUM'))
+            <> len(regexp_extract_all(other, 'VARCHAR|ENUM'))),
     _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
         '_lsh_members', (SELECT max(fault) FROM _lsh_faults), _options)),
     _lsh_found AS MATERIALIZED (FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'pairs', _options)),

@@ -46,9 +46,10 @@ CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _option
     WITH _lsh_rows AS MATERIALIZED (
         SELECT _id AS _lsh_id, CASE
             WHEN _lsh_unquoted(
-                {id: _minhash_text(_id), fingerprint: _minhash_text(_fingerprint)}, _options)
+                {id: _minhash_text(_id), fingerprint: _minhash_text(_fingerprint)},
+                _lsh_row, _options)
             THEN _simhash_widen('simhash_self_join', _fingerprint) END AS _lsh_print
-        FROM query_table(_tbl)),
+        FROM query_table(_tbl) AS _lsh_row),
     _lsh_prints AS MATERIALIZED (
         SELECT _lsh_print, count(*) AS copies
         FROM _lsh_rows WHERE _lsh_print IS NOT NULL GROUP BY _lsh_print),

@@ -83,9 +83,9 @@ CREATE OR REPLACE TEMP MACRO _minhash_source(_x) AS _minhash_resolved(typeof(_x)
 -- A lambda is called with up to 2,048 list elements, so padding a long text with NULLs makes it
 -- share its call with fewer others. Each element is (text, options).
 -- Only a plain column is measured: any other expression would be evaluated twice.
-CREATE OR REPLACE TEMP MACRO _minhash_is_long(_x) AS
-    typeof(_x) IN ('VARCHAR', 'JSON') AND _minhash_text(_x) SIMILAR TO '(\w+|"[^"]*"|\.)+'
-    AND strlen(_x::VARCHAR) > 1000000;
+CREATE OR REPLACE TEMP MACRO _minhash_is_long(_x) AS CASE
+    WHEN typeof(_x) IN ('VARCHAR', 'JSON') AND _minhash_text(_x) SIMILAR TO '(\w+|"[^"]*"|\.)+'
+    THEN strlen(_x::VARCHAR) > 1000000 ELSE false END;
 
 CREATE OR REPLACE TEMP MACRO _minhash_padded(_x, _options) AS
     list_resize([(_x::VARCHAR, _options)], strlen(_x::VARCHAR) // 500000, (NULL, _options));

@@ -25,9 +25,11 @@ CREATE OR REPLACE TEMP MACRO _lsh_record_any_length(_source, _options) AS CASE
     THEN list_transform(_minhash_padded(_source, _options), lambda _p: _lsh_record(_p[1], _p[2]))[1]
     ELSE _lsh_record(_minhash_source(_source), _options) END;
 
--- True, or an error if an expression is a quoted column name. Only one with a quote is examined.
-CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _options) AS
-    CASE WHEN contains(to_json(_texts), chr(39)) THEN _lsh_accepts(_texts, _options) ELSE true END;
+-- True, or an error if an expression has a constant where a column of `_row` was meant. Python is
+-- asked only if there is a quote, or a keep_max or keep_min that is not NULL.
+CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _row, _options) AS CASE
+    WHEN regexp_matches(to_json(_texts), $$'|"keep_m..":"[^N]$$)
+    THEN _lsh_accepts(_texts, _minhash_type(_row), _options) ELSE true END;
 
 CREATE OR REPLACE TEMP MACRO _lsh_read(_tbl, _id, _source, _within, _max, _min, _options) AS TABLE
     WITH _lsh_given AS (
@@ -36,8 +38,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_read(_tbl, _id, _source, _within, _max, _min, 
                _lsh_unquoted({
                    id: _minhash_text(_id), source: _minhash_text(_source),
                    within: _minhash_text(_within), keep_max: _minhash_text(_max),
-                   keep_min: _minhash_text(_min)}, _options) AS _lsh_accepted
-        FROM query_table(_tbl)),
+                   keep_min: _minhash_text(_min)}, _lsh_row, _options) AS _lsh_accepted
+        FROM query_table(_tbl) AS _lsh_row),
     _lsh_hashed AS (
         SELECT _lsh_id, _lsh_within, _lsh_max, _lsh_min, _minhash_type(_lsh_source) AS _lsh_type,
                _lsh_record_any_length(_lsh_source, json_merge_patch(  -- which drops the NULLs

@@ -164,7 +164,17 @@ def test_nightly_runs_keep_the_rows_of_one_batch_run(con):
 
 SLIPS = [
     ("id, 'body'", "source must be a column .* write body without single quotes"),
-    ("id, lower('my body')", '.* write "my body"'),
+    ("id, 'lower(body)'", r".* write lower\(body\) without"),
+    ("id, lower('body')", ".* write body without"),
+    ("id, nullif('body', '')", ".* write body without"),
+    ("id, [x FOR x IN string_split('body', ' ')]", ".* write body without"),
+    ("id, minhash_tokens('body')", ".* write body without"),
+    ("id, lsh_signature('body'), signatures := true", ".* write body without"),
+    ("id, minhash(lower('body'), 128), signatures := true", ".* write body without"),
+    ("id, lower(concat_ws(' ', tenant, 'body'))", ".*'body' as a constant; write body without"),
+    ("id, tenant || ' ' || coalesce(trim('body'), '')", ".* write body without"),
+    ("id, minhash_tokens('bdoy')", ".* write column names without single quotes"),
+    ("id, body, within := (id // 10, 'tenant')", "within must be .* write tenant"),
     ("id, body, within := 'tenant'", "within must be a column .* write tenant"),
     ("'id', body", "id must be a column"),
     ("id // 10, body", "id must be unique, got 0 in 4 rows"),
@@ -198,6 +208,9 @@ def test_slips_are_errors(rows, arguments, message):
     [
         ("lsh_dedup('docs', id, body, keep_max := 'id')", "keep_max must be a column"),
         ("lsh_duplicates('docs', id, body, keep_min := 'id')", "keep_min must be a column"),
+        ("lsh_dedup('docs', id, body, 0.99)", "keep_max .* constant 0.99; .* threshold := "),
+        ("lsh_duplicates('docs', id, body, keep_min := true)", "keep_min must be a column"),
+        ("simhash_self_join('docs', id, simhash('body'))", "write body without"),
         ("lsh_join('docs', id, body, 'docs', id, 'body')", "source must be a column"),
         ("lsh_join('docs', id, body, 'docs', 1, body)", "right_id must be unique"),
         ("lsh_join('docs', id, body, 'docs', id, body, top := 0)", "top must be between"),
@@ -216,6 +229,43 @@ def test_slips_are_errors(rows, arguments, message):
 def test_slips_of_particular_macros_are_errors(rows, call, message):
     with pytest.raises(duckdb.Error, match=message):
         rows(f"FROM {call}")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "concat_ws(' ', 'body', body)",
+        "record['body'] || ' x'",
+        "concat(to_json(record) ->> 'body', date_part('year', day))",
+        "lsh_signature(body), signatures := true",
+        "\"END\" || ' x'",
+        '"it\'s"',
+        'body, within := same, keep_max := one, keep_min := "2024"',
+        "body, within := same || 'x', keep_max := NULL, keep_min := id + 0 * random()",
+    ],
+)
+def test_constants_that_are_meant_are_no_slips(con, rows, arguments):
+    con.execute("""
+        CREATE TABLE raw AS SELECT i AS id, 'a b ' || i // 2 AS "TEXT" FROM range(4) AS t(i);
+        CREATE VIEW t AS SELECT id, 'x ' || "TEXT" AS body, {body: body} AS record, body AS "END",
+            body AS "it's", DATE '2020-01-01' AS day, 1 AS year, 1 AS type, 'a' AS same, 1 AS one,
+            id AS "2024" FROM raw""")
+    query = f"SELECT id FROM lsh_duplicates('t', id, {arguments}, threshold := 1)"
+    assert sorted(rows(query)) == [(1,), (3,)]
+
+
+def test_a_quoted_name_is_shown_as_it_must_be_written(rows):
+    with pytest.raises(duckdb.Error, match='write "my body" without'):
+        rows("""WITH t(id, "my body") AS (VALUES (1, 'a')) FROM lsh_dedup('t', id, 'my body')""")
+
+
+def test_within_cannot_be_text_on_one_side_only(rows):
+    query = """WITH a(i, s, zip) AS (VALUES (1, 'x', 5)), b(i, s, zip) AS (VALUES (2, 'x', {}))
+               FROM lsh_join('a', i, s, 'b', i, s, within := zip)"""
+    assert rows(query.format("5.0")) == [(1, 2, 1)]
+    assert rows(query.format("NULL::VARCHAR")) == []
+    with pytest.raises(duckdb.Error, match="lsh_join: within must be text .* INTEGER and VARCHAR"):
+        rows(query.format("'5.0'"))
 
 
 @pytest.mark.parametrize("name", ONE_TABLE)

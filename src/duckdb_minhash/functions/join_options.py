@@ -1,6 +1,5 @@
 """The options of a join, checked; and the slips that only its input can reveal."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +12,6 @@ from .signatures import check_lengths
 from .sql_types import SqlType, check_comparable
 
 MAX_ROWS = 2**31 - 1
-
-_STRING = r"'(?:[^']|'')*'"
-_NOT_A_COLUMN = re.compile(
-    rf"""{_STRING} | [\w."]+\( | \bAS\s[\w"]+ | \b(?:ARRAY|SELECT|COLLATE\s\w+|NULL|\d[\w.]*)\b""",
-    re.VERBOSE,
-)
 
 
 @dataclass(frozen=True)
@@ -72,15 +65,3 @@ class JoinOptions:
             check_comparable(a, b)
         elif a_length and b_length:
             check_lengths(a_length, b_length)
-
-
-def check_not_quoted(name: str, expression: str) -> None:
-    """Refuse an expression with a string and no column, such as 'body' or lower('body')."""
-    strings = re.findall(_STRING, expression)
-    if strings and not re.search(r'[\w"#$*]', _NOT_A_COLUMN.sub("", expression)):
-        column = max(strings, key=len)[1:-1]
-        fix = column if column.isidentifier() else '"' + column.replace('"', '""') + '"'
-        raise MinhashError(
-            f"{name} must be a column or an expression over columns, "
-            f"got the constant {expression}; write {fix} without single quotes"
-        )

@@ -6,11 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import MinhashError
-from ..functions import arguments, arrays, join_options, sql_types
+from ..functions import arguments, arrays, sql_types
 from ..functions.join_options import JoinOptions
 from .calls import Options, udf
 from .joins import options_of
 from .routes import slices_for
+from .slips import check_expression
 
 
 def check_call(options: Options, fault: str | None = None) -> JoinOptions:
@@ -27,10 +28,11 @@ def check_call(options: Options, fault: str | None = None) -> JoinOptions:
 
 
 @udf("_lsh_accepts", "BOOLEAN")
-def accepts(expressions: pa.Array, _: Options) -> pa.Array:
+def accepts(expressions: pa.Array, row_type: pa.Array, _: Options) -> pa.Array:
     """True, unless the text of one of the caller's expressions shows a slip."""
+    columns = {name.lower() for name in sql_types.parse(row_type[0].as_py()).keys}
     for name, text in expressions[0].as_py().items():
-        join_options.check_not_quoted(name, text)
+        check_expression(name, text, columns)
     return arrays.from_flags(np.ones(len(expressions), bool))
 
 
