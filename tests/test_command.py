@@ -149,9 +149,38 @@ def test_json_strings_that_look_like_times_stay_as_written(write, run):
     assert rows(run("pairs a.jsonl -c body --id id")) == [[*ids, "1.0"]]
 
 
-def test_a_title_and_another_encoding_can_be_named(run, folder):
-    (folder / "a.csv").write_bytes("Notices\nid,body\n1,café\n2,café\n".encode("latin-1"))
-    assert run("dedup a.csv -c body --skip 1 --encoding latin-1") == "id,body\n1,café\n"
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_title_and_another_encoding_can_be_named(run, fails, folder, encoding):
+    text = "Notices\r\nid,body\r\n1,“café” €\r\n2,café\r\n"
+    (folder / "a.csv.gz").write_bytes(gzip.compress(text.encode(encoding)))
+    line = "dedup a.csv.gz -c body --skip 1"
+    assert run(f"{line} --encoding {encoding}") == "id,body\n1,“café” €\n"
+    assert "--encoding" in fails(line)
+    assert "must not be an input" in fails(f"{line} --encoding {encoding} -o a.csv.gz")
+
+
+@pytest.mark.parametrize(
+    "more, message", [("-c title", "takes one name"), ("--encoding nope", "unknown encoding")]
+)
+def test_usage_errors(capsys, more, message):
+    with pytest.raises(SystemExit, match="2"):
+        main(f"dedup a.csv -c body {more}".split())
+    assert message in capsys.readouterr().err
+
+
+def test_a_tsv_cell_in_quotes_is_not_cut_into_rows(write, run, fails):
+    text = 'body\n"Dear customer\nit has shipped"\n"Dear customer\nit was refused"\n'
+    write("a.tsv", text)
+    assert "--quote" in fails("dedup a.tsv -c body")
+    assert run("dedup a.tsv -c body --to tsv", "--quote", '"') == text
+    assert len(run("dedup a.tsv -c body --to tsv", "--quote", "").splitlines()) == 4
+
+
+def test_dedup_leaves_the_objects_of_a_json_array_as_they_were(write, run):
+    objects = [{"n": 2**64 + 1, "body": TEXT}, {"n": 2, "body": NEAR}, {"n": 1.5, "body": 42}]
+    write("a.json", json.dumps(objects, indent=2))
+    assert json.loads(run("dedup a.json -c body --to json")) == objects[::2]
+    assert [body for _, body in rows(run("dedup a.json -c body"))] == [TEXT, "42"]
 
 
 def test_a_long_text_is_read(write, run):
@@ -171,7 +200,9 @@ def test_a_file_with_only_a_header_gives_only_a_header(write, run):
         ("id,body\n1,a\n", "", "the columns are 'id', 'body'"),
         ("id,body\n1,a\n1,b\n", "-c body --id id", "id must be unique, got 1 in 2 rows"),
         ("id,body\n1,a\n", "-c body -t 80", "write 0.8"),
-        ("id,body\n1,a\n2,b,c\n3,d\n", "-c body", "as many fields"),
+        ("id,body\n1,a\n2,b,c\n3,d\n", "-c body", "Line: 3"),
+        ("id,body\n1,a\n2,b,c\n3,d\n", "-c body --delimiter ,", "Line: 3"),
+        ("a\n10%\r20%\nb\n", "--format lines", "carriage return"),
         ("", "-c body", "is empty"),
         ("Title,\nid,body\n1,a\n", "-c body", "--skip"),
         ("Title\nid,body\n1,a\n", "-c body", "--skip"),

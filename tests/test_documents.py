@@ -1,8 +1,10 @@
 import datetime
 import pickle
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -165,3 +167,14 @@ def test_load_refuses_other_files_and_later_versions(tmp_path):
         pq.write_table(pa.table({"id": [1]}, metadata=metadata), path)
         with pytest.raises(MinhashError, match=message):
             MinHashLSH.load(path)
+
+
+def test_a_record_or_a_frame_is_not_signed_by_its_names():
+    mh, frame = MinHash(), pd.DataFrame({"body": ["a", None]}, dtype="string")
+    for slip in ({"body": "a"}, frame):
+        for sign in (mh.signature, mh.signatures):
+            with pytest.raises(MinhashError, match=r"pass a field, as in x\['body'\]"):
+                sign(slip)
+    first, missing = mh.signatures(frame["body"])
+    assert missing is None
+    assert (first == mh.signature(Counter("aa"))).all()

@@ -1,6 +1,7 @@
 """Signatures and fingerprints of single documents, equal to those of the SQL functions."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -41,11 +42,17 @@ def _as_arrow(values: Any) -> pa.Array:
         ) from None
 
 
+def _check_not_keyed(value: Any, rule: str) -> None:
+    """Iterating over a record or a frame gives its names, which many of them share."""
+    if hasattr(value, "columns") or (isinstance(value, Mapping) and not isinstance(value, Counter)):
+        raise MinhashError(f"{rule}, got a {type(value).__name__}; pass a field, as in x['body']")
+
+
 def _elements(document: Any) -> list[Any]:
+    rule = "a document must be a str or an iterable of elements"
+    _check_not_keyed(document, rule)
     if isinstance(document, bytes | bytearray) or not isinstance(document, Iterable):
-        raise MinhashError(
-            f"a document must be a str or an iterable of elements, got {type(document).__name__}"
-        )
+        raise MinhashError(f"{rule}, got {type(document).__name__}")
     return list(document)
 
 
@@ -62,7 +69,9 @@ def _hash_elements(elements: list[Any]) -> np.ndarray:
 
 
 def _is_missing(document: Any) -> bool:
-    return document is None or (isinstance(document, float) and document != document)
+    if isinstance(document, float):
+        return document != document
+    return document is None or type(document).__name__ == "NAType"  # pandas may not be installed
 
 
 def as_signature(value: Any) -> np.ndarray:
@@ -94,7 +103,7 @@ def simhash(text: str | Iterable[str | None] | None, bits: int = 64) -> int | No
     with blaming("simhash"):
         if bits not in (64, 128):
             raise MinhashError(f"bits must be 64 or 128, got {show(bits)}")
-        if text is None:
+        if _is_missing(text):
             return None
         if isinstance(text, str):
             column = arrays.from_bytes(*encoded(text), text=True)
@@ -157,6 +166,7 @@ class MinHash:
         with blaming("MinHash.signatures"):
             if isinstance(docs, str | bytes):
                 raise MinhashError("docs must be an iterable of documents, got one text")
+            _check_not_keyed(docs, "docs must be an iterable of documents")
             if isinstance(docs, pa.Array | pa.ChunkedArray):
                 return self._sign_column(docs)
             docs = list(docs)

@@ -76,7 +76,8 @@ def join(
     right_id = id if right_id is None else right_id
     with searching("join", left, right) as workspace:
         first = stage(workspace, left, Roles(column, id, within))
-        second = stage(workspace, right, Roles(right_column, right_id, within))
+        with blaming("in right (see right_column and right_id)"):
+            second = stage(workspace, right, Roles(right_column, right_id, within))
         return _result(workspace, first, queries.join(first, second, options, top, with_text))
 
 

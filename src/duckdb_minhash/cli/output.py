@@ -26,7 +26,7 @@ class Output:
     """`write` does the work; `show` then prints what was not meant for a file."""
 
     def __init__(self, connection: Any, path: str | None, to: str | None, scratch: Path) -> None:
-        self._connection, self._spool = connection, scratch / "output"
+        self._connection, self.scratch, self._spool = connection, scratch, scratch / "output"
         self._is_written = False
         self._path = None if path == "-" else path
         self.format = to or ("table" if sys.stdout.isatty() else "csv")

@@ -1,6 +1,7 @@
 """The command's arguments and help. It imports only the standard library."""
 
 import argparse
+import codecs
 from typing import Any
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "lines")
@@ -18,6 +19,24 @@ _EXAMPLES = """examples:
   duckdb-minhash clusters server.log.gz --threshold 0.6
 
 Each command has its own --help."""
+
+
+class _OneColumn(argparse.Action):
+    def __call__(self, parser: Any, given: Any, value: Any, flag: str | None = None) -> None:
+        if given.column is not None:
+            parser.error(
+                f"--column takes one name, got {given.column!r} and {value!r}; to compare "
+                "several, join them with concat_ws in the sql command"
+            )
+        given.column = value
+
+
+def encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise argparse.ArgumentTypeError(error) from None
+    return codecs.lookup(name).name
 
 
 def _add_tokens(group: Any, ngram: int) -> None:
@@ -53,7 +72,13 @@ def _add_search(parser: argparse.ArgumentParser, name: str) -> None:
         "also .gz, .zst, a quoted glob, or - for standard input",
     )
     add = parser.add_argument_group("columns").add_argument
-    add("-c", "--column", metavar="NAME", help="the text to compare; not needed for plain lines")
+    add(
+        "-c",
+        "--column",
+        metavar="NAME",
+        action=_OneColumn,
+        help="the text to compare; not needed for plain lines",
+    )
     add("--id", metavar="NAME", help="a unique key (default: the row's position, from 0)")
     add("--within", metavar="NAME", action="append", help="match only rows that are equal in it")
     if removing:
@@ -81,7 +106,13 @@ def _add_search(parser: argparse.ArgumentParser, name: str) -> None:
     add("--format", choices=FORMATS, help="default: from the name; csv for standard input")
     add("--delimiter", metavar="CHAR", help="between fields (default: detected; a tab for TSV)")
     add("--quote", metavar="CHAR", help='around fields (default: " for CSV, none for TSV)')
-    add("--encoding", choices=("utf-8", "utf-16", "latin-1"), help="of CSV, TSV and plain lines")
+    add(
+        "--encoding",
+        type=encoding,
+        default="utf-8",
+        metavar="NAME",
+        help="such as cp1252 or utf-16 (default: utf-8)",
+    )
     add("--skip", type=int, default=0, metavar="N", help="lines to skip above the header")
     _add_output(parser)
 

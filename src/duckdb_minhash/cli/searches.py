@@ -1,12 +1,18 @@
 """The commands that search files: pairs, duplicates, dedup, clusters and profile."""
 
+import io
+import shutil
+import tempfile
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from ..errors import MinhashError
 from ..functions.join_options import JoinOptions
 from ..tables import queries
-from ..tables.files import Files, expand
+from ..tables.files import COMPRESSIONS, Files, expand
 from ..tables.quoting import literal, named
 from ..tables.staging import Roles, Staged, stage
 from ..tables.workspace import Workspace, unwrapping
@@ -14,9 +20,25 @@ from .output import Output
 from .progress import progress_bar
 
 
-def _files(workspace: Workspace, given: Namespace) -> Files:
+def _as_utf8(path: str, encoding: str, scratch: Path) -> str:
+    """A decoded copy. DuckDB would have to download an extension for most encodings."""
+    name = Path(path).stem if Path(path).suffix in COMPRESSIONS else Path(path).name
+    copy = Path(tempfile.mkdtemp(dir=scratch), name)
+    with (
+        io.TextIOWrapper(pa.input_stream(path), encoding, newline="") as text,
+        copy.open("w", encoding="utf-8", newline="") as out,
+    ):
+        shutil.copyfileobj(text, out)
+    return str(copy)
+
+
+def _files(workspace: Workspace, given: Namespace, output: Output) -> Files:
     paths = [path for pattern in given.files for path in expand(workspace, pattern)]
-    return Files(paths, given.format, given.delimiter, given.quote, given.encoding, given.skip)
+    files = Files(paths, given.format, given.delimiter, given.quote, given.skip)
+    output.check_is_not(paths)
+    if given.encoding != "utf-8" and files.format != "parquet":
+        files.paths = [_as_utf8(path, given.encoding, output.scratch) for path in paths]
+    return files
 
 
 def _roles(workspace: Workspace, given: Namespace, files: Files) -> Roles:
@@ -40,16 +62,32 @@ def _count_rows(workspace: Workspace, table: Staged, tokenizer: str | None) -> t
     )
 
 
+def _without_json(workspace: Workspace, select: str) -> str:
+    """A field of mixed types is read as JSON, which would put its strings in quotes."""
+    described = workspace.sql(select)
+    columns = (
+        f"{name} ->> '$' AS {name}" if str(kind) == "JSON" else name
+        for name, kind in zip(described.columns, described.types, strict=True)
+    )
+    return f"SELECT {', '.join(columns)} FROM ({select})"
+
+
+def _copies_json(files: Files, output: Output) -> bool:
+    return files.is_json and output.format == files.format
+
+
 def _write_survivors(
     workspace: Workspace, files: Files, table: Staged, dropped: str, output: Output
 ) -> None:
     """In the input's own format, the header and dialect or the JSON text are the input's."""
     kept = queries.survivors(table, dropped)
-    if output.format == files.format == "jsonl":
-        lines = f"SELECT json, row_number() OVER () - 1 AS place FROM {files.json_lines()}"
+    if _copies_json(files, output):
+        texts = f"SELECT json, row_number() OVER () - 1 AS place FROM {files.json_texts()}"
+        frame = {"prefix": "[\n", "new_line": ",\n", "suffix": "\n]\n"}
         output.write(
-            f"SELECT json FROM ({lines}) ANTI JOIN {dropped} ON dropped = place ORDER BY place",
+            f"SELECT json FROM ({texts}) ANTI JOIN {dropped} ON dropped = place ORDER BY place",
             "lines",
+            **(frame if files.format == "json" else {}),
         )
     elif output.format == files.format and files.is_delimited:
         names, delimiter = files.header(workspace)
@@ -57,6 +95,8 @@ def _write_survivors(
         dialect = {"delimiter": delimiter, "quote": files.quote, "escape": files.quote}
         output.write(f"SELECT {header} UNION ALL ({kept})", header=False, **dialect)
     else:
+        if files.is_json and output.format not in ("json", "jsonl"):
+            kept = _without_json(workspace, kept)
         output.write(f"SELECT {queries.users_names(table)} FROM ({kept})")
 
 
@@ -100,9 +140,8 @@ def search(connection: Any, given: Namespace, output: Output) -> str | None:
     """Write the result, and return a summary."""
     JoinOptions(**_options(given)).rule()  # before a long read
     workspace = Workspace(connection)
-    files = _files(workspace, given)
-    output.check_is_not(files.paths)
-    whole = given.command == "dedup" and not output.format == files.format == "jsonl"
+    files = _files(workspace, given, output)
+    whole = given.command == "dedup" and not _copies_json(files, output)
     with unwrapping():
         with progress_bar(connection, "reading", given.quiet):
             table = stage(workspace, files, _roles(workspace, given, files), whole)

@@ -29,6 +29,7 @@ _FORMATS = {
 }
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 
+_JSON_LAYOUTS: dict[str | None, str] = {"jsonl": "newline_delimited", "json": "auto"}
 _LONG_LINES = {"max_line_size": 16_000_000, "buffer_size": 32_000_000}
 _NO_DATES = "%Y never %m %d"  # a format that nothing has, so that JSON strings stay strings
 _LAYOUT_RULE = (
@@ -38,8 +39,9 @@ _LAYOUT_RULE = (
 )
 _RULES: dict[str | None, str] = {
     "csv": _LAYOUT_RULE,
-    "tsv": _LAYOUT_RULE,
-    "lines": "the file must be UTF-8 with one kind of line ending",
+    "tsv": f"cells in quotes need --quote '\"'; {_LAYOUT_RULE}",
+    "lines": "the file must be UTF-8 (on the command line, see --encoding) with one kind of line "
+    "ending, so without a carriage return inside a line; tr -d '\\r' removes those",
     "jsonl": "the file must be UTF-8 without a byte-order mark, with one JSON object on each line",
     "json": "the file must be UTF-8 without a byte-order mark, and hold an array of objects",
 }
@@ -77,7 +79,6 @@ class Files:
     format: str | None = None
     delimiter: str | None = None
     quote: str | None = None
-    encoding: str | None = None
     skip: int = 0
 
     def __post_init__(self) -> None:
@@ -91,6 +92,7 @@ class Files:
             if self.format not in (None, own):
                 raise MinhashError(f"the files must have one format, got {self.format} and {own}")
             self.format = own
+        self._assumes_no_quotes = self.format == "tsv" and self.quote is None
         if self.format == "tsv":  # it has no quoting, and a stray quote would merge rows
             self.delimiter, self.quote = self.delimiter or "\t", self.quote or ""
         elif self.quote is None:
@@ -99,6 +101,10 @@ class Files:
     @property
     def is_delimited(self) -> bool:
         return self.format in ("csv", "tsv")
+
+    @property
+    def is_json(self) -> bool:
+        return self.format in _JSON_LAYOUTS
 
     def _call(self, function: str, paths: Any, **options: Any) -> str:
         exact = [glob.escape(path) for path in paths] if isinstance(paths, list) else paths
@@ -111,7 +117,6 @@ class Files:
             "escape": self.quote,
             "comment": "",
             "skip": self.skip,
-            "encoding": self.encoding,
             "all_varchar": True,
             "allow_quoted_nulls": False,
             "strict_mode": True,
@@ -135,7 +140,7 @@ class Files:
         return self._call(
             "read_json",
             paths,
-            format="newline_delimited" if self.format == "jsonl" else "auto",
+            format=_JSON_LAYOUTS[self.format],
             records="true",
             sample_size=-1,
             union_by_name=several,
@@ -146,9 +151,10 @@ class Files:
             hive_partitioning=False,
         )
 
-    def json_lines(self) -> str:
-        """The table function that gives each line of JSON Lines files as it is written."""
-        return self._call("read_ndjson_objects", self.paths, hive_partitioning=False)
+    def json_texts(self) -> str:
+        """The table function that gives each object of JSON files as it is written."""
+        layout = _JSON_LAYOUTS[self.format]
+        return self._call("read_json_objects", self.paths, format=layout, hive_partitioning=False)
 
     def header(self, workspace: Workspace) -> tuple[tuple[str | None, ...], str]:
         """The first CSV file's names as written, even empty or repeated ones; and its delimiter."""
@@ -158,11 +164,40 @@ class Files:
         call = self._call("read_csv", self.paths[:1], header=False, **options)
         return workspace.row(f"FROM {call} LIMIT 1"), options["delim"]
 
+    def _read_strictly(self, workspace: Workspace, path: str) -> None:
+        """Raise the reader's error for the first bad row, which unlike the sniffer's has a line."""
+        options = self._csv_options() | {"header": True}
+        sniff = self._call("sniff_csv", glob.escape(path), ignore_errors=True, **options)
+        options["delim"], count = workspace.row(f"SELECT Delimiter, len(Columns) FROM {sniff}")
+        columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(count))
+        call = self._call("read_csv", [path], auto_detect=False, **options)
+        workspace.row(f"SELECT count(COLUMNS(*)) FROM {call[:-1]}, columns := {{{columns}}})")
+
+    def _csv_columns(self, workspace: Workspace, path: str) -> list[str]:
+        try:
+            names = workspace.sql(f"FROM {self.reader([path])}").columns
+        except duckdb.InvalidInputException:
+            self._read_strictly(workspace, path)
+            raise
+        if len(names) == 1 and re.search(r"[,;|\t]", names[0]):  # how a ragged file is sniffed
+            self._read_strictly(workspace, path)
+        return names
+
+    def check_stored(self, workspace: Workspace, table: str, names: list[str]) -> None:
+        """With one column, no count of fields shows that a cell in quotes was cut into rows."""
+        if self._assumes_no_quotes and len(names) == 1:
+            opened = f"""FROM {table} WHERE regexp_full_match(#1, '"([^"]|"")*') LIMIT 1"""
+            for (value,) in workspace.sql(opened).fetchall():
+                raise MinhashError(
+                    f"a TSV row opens a quote and does not close it, got {value!r}; give "
+                    """--quote '"' if cells are in quotes, or --quote '' if quotes are text"""
+                )
+
     def columns(self, workspace: Workspace) -> list[str]:
         """The names of the columns. CSV files must agree on them, or one was misread."""
         if not self.is_delimited:
             return workspace.sql(f"FROM {self.reader()}").columns
-        first, *others = (workspace.sql(f"FROM {self.reader([p])}").columns for p in self.paths)
+        first, *others = (self._csv_columns(workspace, path) for path in self.paths)
         for path, names in zip(self.paths[1:], others, strict=True):
             if sorted(names) != sorted(first):
                 raise MinhashError(
@@ -172,7 +207,7 @@ class Files:
         return first
 
     def hint(self, names: list[str]) -> str:
-        """What to add to a complaint about these columns. A ragged CSV is read as one column."""
+        """What to add to a complaint about these columns."""
         if not self.is_delimited:
             return ""
         if names == ["column0"]:  # DuckDB's name for a column without a header

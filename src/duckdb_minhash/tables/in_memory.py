@@ -51,7 +51,11 @@ class PandasFrame(ArrowFrame):
             series = series.cat.codes.where(series.notna())
         try:
             return pa.array(series, from_pandas=True)
-        except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        except UnicodeError as error:
+            raise MinhashError(
+                f"column {self.names[index]!r} must be valid Unicode, got: {error}"
+            ) from None
+        except (pa.ArrowException, OverflowError) as error:
             raise MinhashError(
                 f"column {self.names[index]!r} must hold values of one type, got: {error.args[0]}"
             ) from None
@@ -81,7 +85,13 @@ class PolarsFrame(ArrowFrame):
         if series.dtype == self._polars.Object:
             raise MinhashError(f"column {series.name!r} must have a Polars type, got Object")
         is_enum = series.dtype == self._polars.Enum
-        return (series.to_physical() if ranked and is_enum else series).to_arrow()
+        try:
+            return (series.to_physical() if ranked and is_enum else series).to_arrow()
+        except pa.ArrowException:
+            raise MinhashError(
+                f"column {series.name!r} must have a type that Arrow has too, got {series.dtype}; "
+                "cast it"
+            ) from None
 
     def _as_given(self, frame: Any) -> Any:
         return frame.lazy() if self._is_lazy else frame

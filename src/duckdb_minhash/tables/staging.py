@@ -49,7 +49,8 @@ def _locate(roles: Roles, names: list[Any], hint: str = "") -> dict[str, list[in
     """The indexes of the columns in each role that has any."""
 
     def index(role: str, name: Any) -> int:
-        found = [i for i, own in enumerate(names) if isinstance(name, Hashable) and own == name]
+        code = hash(name) if isinstance(name, Hashable) else None  # an expression's == is no bool
+        found = [i for i, own in enumerate(names) if hash(own) == code and own == name]
         if not found and isinstance(name, str):  # as in SQL, case matters only where it must
             found = [i for i, own in enumerate(names) if str(own).lower() == name.lower()]
         if len(found) != 1:
@@ -98,6 +99,7 @@ def stage(workspace: Workspace, data: Any, roles: Roles, whole: bool = False) ->
                 f"#{i + 1} AS {c}" for i, c in _aliases(located, names, whole).items()
             )
             stored = workspace.create("TABLE", f"SELECT {chosen} FROM {data.reader()}")
+            data.check_stored(workspace, stored, names)
     elif isinstance(data, duckdb.DuckDBPyRelation):
         names = data.columns
         located = _locate(roles, names)

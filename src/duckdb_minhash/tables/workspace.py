@@ -15,6 +15,13 @@ from ..errors import MinhashError
 from ..plugin import connect, register
 
 _FROM_UDF = re.compile(r"MinhashError: (\w+): (.*?)(?:\n\nAt:\n.*|\n+Traceback .*)?\s*$", re.S)
+_ADVICE = {  # for callers who write no SQL
+    r"number the rows with row_number\(\) OVER \(\)": "give none to number the rows",
+    r"cast it with x::VARCHAR.*": "convert the column to text, or choose another",
+    r"write signatures := true (.*) signatures := false": (
+        r"give signatures=True (--signatures) \1 signatures=False (--no-signatures)"
+    ),
+}
 _HAS_MACROS = "SELECT lsh_probability(1, 1, 1)"
 
 _threads = threading.local()
@@ -31,8 +38,10 @@ def unwrapping(keep_function: bool = False) -> Iterator[None]:
             raise
         if keep_function:
             raise MinhashError(f"{found[1]}: {found[2]}") from None
-        fix = "number the rows with row_number() OVER ()"
-        raise MinhashError(found[2].replace(fix, "give none to number the rows")) from None
+        message = found[2]
+        for in_sql, outside in _ADVICE.items():
+            message = re.sub(in_sql, outside, message)
+        raise MinhashError(message) from None
 
 
 def new_name() -> str:
