@@ -5,7 +5,10 @@ import subprocess
 import sys
 import textwrap
 
-PRELUDE = "import duckdb, duckdb_minhash\ncon = duckdb_minhash.connect()\n"
+PRELUDE = """import signal, duckdb, duckdb_minhash
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
+con = duckdb_minhash.connect()
+"""
 FOX = "3159476979880464507"
 SIGN_THE_FOX = (
     "print(con.execute(\"SELECT minhash('the quick brown fox', 8)[1]\").fetchall()[0][0])"

@@ -119,10 +119,10 @@ def test_aggregates_and_outer_columns_keep_their_types(con):
 
 
 def test_a_source_is_evaluated_once(con):
-    con.execute(
-        "CREATE SEQUENCE s; SELECT minhash(nextval('s')::VARCHAR, 8) FROM range(5)"
-    ).fetchall()
-    assert con.execute("SELECT nextval('s')").fetchall() == [(6,)]
+    seen = []
+    con.create_function("costly", lambda i: seen.append(i) or "a b", ["BIGINT"], "VARCHAR")
+    con.execute("SELECT minhash(costly(i), 8) FROM range(5) AS t(i)").fetchall()
+    assert seen == [0, 1, 2, 3, 4]
 
 
 def test_rows_may_have_signatures_of_different_lengths(con):

@@ -5,8 +5,11 @@ import processes
 import pytest
 import reference
 
+# The cap counts what allocators reserve, which is a few times what they use.
 CAPPED = """
-import resource
+import re, resource
+def peak_megabytes():
+    return int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) >> 10
 resource.setrlimit(resource.RLIMIT_DATA, ({0} << 30, {0} << 30))
 import duckdb, duckdb_minhash
 con = duckdb_minhash.connect(config={{"threads": 2}})
@@ -27,8 +30,11 @@ def test_a_100_megabyte_text_and_ten_million_elements():
         show("strlen(s) > 1e8 AND abs(minhash_cardinality(lsh_signature(s)) - 9e6) < 2e6 FROM t")
         show("count(*) = 1 FROM lsh_dedup('t', 1, s)")
         show("minhash_agg(i, 16) = minhash(range(10000000), 16) FROM range(10000000) t(i)")
-        show("set_jaccard(range(10000000), range(5000000)) = 0.5")"""
-    assert processes.run(script, CAPPED.format(4)).split() == ["True"] * 4
+        show("set_jaccard(range(n), range(n // 2)) = 0.5 FROM range(10000000, 10000001) t(n)")
+        print(peak_megabytes())"""
+    *results, peak = processes.run(script, CAPPED.format(10)).split()
+    assert results == ["True"] * 4
+    assert int(peak) < 3000
 
 
 def test_a_one_megabyte_token(value):
@@ -46,7 +52,8 @@ def test_a_batch_of_more_than_two_gigabytes():
 
 @pytest.mark.heavy
 def test_a_value_above_a_gibibyte_is_refused():
-    found = processes.run("""show("minhash(repeat('a b ', 270000000), 4)")""", CAPPED.format(6))
+    script = """show("minhash(repeat('a b ', n), 4) FROM range(270000000, 270000001) t(n)")"""
+    found = processes.run(script, CAPPED.format(14))
     assert "minhash: one value can hold up to 1073741824 bytes, got 1080000000" in found
 
 

@@ -71,6 +71,8 @@ def test_elements(value, case):
 
 @pytest.mark.parametrize("name", cases.SCALARS)
 def test_a_variant_element_is_its_member(value, name):
+    if name == "TIME_NS" and duckdb.__version__ < "1.5":
+        pytest.skip("DuckDB 1.4 cannot take a TIME_NS out of a VARIANT")
     sql, elements = cases.SCALARS[name]
     assert value(f"minhash(({sql})::VARIANT, 8)") == reference.minhash(elements, 8)
     assert value(f"minhash(({sql})::VARIANT[], 8)") == reference.minhash(elements, 8)
