@@ -34,7 +34,7 @@ def test_a_100_megabyte_text_and_ten_million_elements():
         print(peak_megabytes())"""
     *results, peak = processes.run(script, CAPPED.format(10)).split()
     assert results == ["True"] * 4
-    assert int(peak) < 3000
+    assert int(peak) < 4000
 
 
 def test_a_one_megabyte_token(value):

@@ -9,13 +9,17 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
+# Without AVX-512 there are fewer registers, and a product of 64-bit lanes takes seven instructions.
+HAS_AVX512 = "+avx512dq" in (getattr(config, "CPU_FEATURES", None) or get_host_cpu_features())
+
 WIDTH = 16
-SHORTS = 64  # lanes, when they are loaded from an array of uint16
+SHORTS = 64 if HAS_AVX512 else 32  # lanes, when they are loaded from an array of uint16
 BLOCK = 64  # bytes that `bytes_between` looks at
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)

@@ -13,6 +13,7 @@ import numpy as np
 
 from .jit import IndexIn, Matrix, Shorts, Signed, U, Words, WordsIn, helper, kernel
 from .lanes import (
+    HAS_AVX512,
     SHORTS,
     WIDTH,
     count_ones,
@@ -30,7 +31,7 @@ from .signatures import MAX_K
 
 _SLOTS = 8192
 _CHUNK = 1024  # elements of a row that are sorted into known and new at a time
-_WORTHWHILE = 6  # known elements; fewer are cheaper to compute than to look up
+_WORTHWHILE = 6 if HAS_AVX512 else 3  # known elements; fewer are cheaper to compute than to look up
 
 # Regions of the scratch array. A slot has an element, then the number of the last chunk that had
 # it, doubled, plus 1 if its 16-bit values have been made.
