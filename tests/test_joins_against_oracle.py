@@ -5,13 +5,17 @@ The oracle is told which pairs share a band, so the results have to be equal, no
 
 import random
 
+import numpy as np
 import oracle
 import pyarrow as pa
 import pytest
 import reference
 
 from duckdb_minhash.functions import parts
-from duckdb_minhash.kernels import postings, search
+from duckdb_minhash.functions.arguments import FINDING, Tokenization
+from duckdb_minhash.functions.sources import Source
+from duckdb_minhash.kernels import banding, postings, search
+from duckdb_minhash.kernels.probe import ROW_BITS
 from duckdb_minhash.udfs import routes
 
 PATHS = {
@@ -43,13 +47,23 @@ def run(con, call):
     return sorted(con.execute(f"FROM {call}").fetchall())
 
 
+def keys_of_sets(rows, ngram, bands, width):
+    """A join's own keys. test_statistics.py holds them to the band curve."""
+    ids, bodies, *_ = zip(*rows, strict=True)
+    sets = Source(pa.array(bodies), None, Tokenization("words", ngram, FINDING))
+    rule, salts = banding.Rule(1, bands, width, False), np.zeros(len(ids), np.uint64)
+    entries = banding.band_entries(sets.sets(slice(0, len(ids))), salts, rule, 1)
+    return dict(zip(ids, (set(enumerate(x)) for x in entries.T >> ROW_BITS), strict=True))
+
+
 def expected_pairs(con, rows, threshold, ngram, scoped, signatures):
     ((bands, width, k, _),) = run(con, f"lsh_plan({threshold})")
     signed = run(con, f"(SELECT id, minhash(body, 128, 'words', {ngram}) FROM t)")
-    keys = {i: set(reference.band_keys(s, bands, width)) for i, s in signed if s}
+    keys = keys_of_sets(rows, ngram, bands, width)
     sets = {i: set(reference.tokens(body or "", "words", ngram)) for i, body, *_ in rows}
     pairs = oracle.true_pairs(sets, threshold)
     if signatures:
+        keys = {i: set(reference.band_keys(s, bands, width)) for i, s in signed if s}
         sets = {i: set(enumerate(signature or [])) for i, signature in signed}
         pairs = oracle.true_pairs(sets, threshold, lambda a, b: len(a & b) / 128)
     scopes = {i: tenant if scoped else 0 for i, _, tenant, _ in rows}

@@ -65,3 +65,15 @@ def test_a_join_finds_pairs_at_the_threshold_at_the_planned_rate(con):
             FROM lsh_self_join('t', id, items, recall := {recall})""").fetchall()
         assert found >= recall
         assert abs(found - chance) < 4 * math.sqrt(chance * (1 - chance) / 20000)
+
+
+@pytest.mark.parametrize(("size", "trials"), [(5, 20000), (100, 5000), (5000, 400)])
+@pytest.mark.parametrize(("bands", "rows"), [(1, 1), (3, 2), (18, 6), (21, 12)])
+def test_a_join_follows_the_band_curve_at_any_set_size(value, size, trials, bands, rows):
+    pairs = f"""(
+        WITH t AS (SELECT 2 * i + j AS id, range(i * {size}, (i + 1) * {size} - j * {size // 5}) s
+                   FROM range({trials}) AS a(i), range(2) AS b(j))
+        FROM lsh_self_join('t', id, s, bands := {bands}, rows := {rows}))"""
+    chance = 1 - (1 - 0.8**rows) ** bands
+    rate = value(f"count(*) FROM {pairs}") / trials
+    assert abs(rate - chance) < 4 * math.sqrt(chance * (1 - chance) / trials)

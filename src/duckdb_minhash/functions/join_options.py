@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import MinhashError
-from ..kernels.search import Rule
+from ..kernels.banding import Rule
 from ..kernels.signatures import MAX_K
 from . import layout
 from .arguments import FINDING, REMOVING, Tokenization, integer, show

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import MinhashError
-from ..kernels import probe, search
-from ..kernels.search import Matches, Rule, Search
+from ..kernels import banding, probe, search
+from ..kernels.banding import Rule
+from ..kernels.search import Matches, Search
 from ..kernels.sets import Sets
 from . import arrays
 from .join_options import JoinOptions
@@ -44,8 +45,8 @@ def band_entries(
             f"got {scopes.size}; raise the threshold or ngram, or divide the rows with within"
         )
     rule = options.rule(int(sets.sizes[0]) if scopes.size else None)
-    salts = search.salts_of(scopes)
-    return salts, search.band_entries(sets, salts, rule, threads), rule
+    salts = banding.salts_of(scopes)
+    return salts, banding.band_entries(sets, salts, rule, threads), rule
 
 
 def _owned(part: Part, count: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import Index, Ints, U, WordsIn, kernel
+from .jit import Bytes, Index, Ints, U, Words, WordsIn, kernel
 
 
 class Buckets(NamedTuple):
@@ -35,12 +35,29 @@ def _shared(entries: WordsIn, row_bits: int, right_rows: int, rows: Ints, offset
     return count
 
 
+@kernel
+def _sieve(entries: WordsIn, row_bits: int, marks: Bytes, out: Words) -> int:
+    """Leave out most entries whose key no other has: that is cheaper than sorting them."""
+    mask = U(marks.size - 1)
+    for entry in entries:
+        at = (entry >> U(row_bits)) & mask
+        marks[at] = marks[at] << 1 | 1
+    n = 0
+    for entry in entries:
+        out[U(n)] = entry
+        n += marks[(entry >> U(row_bits)) & mask] > 1
+    return n
+
+
 def shared(entries: np.ndarray, row_bits: int, right_rows: int = -1) -> Buckets:
     """The buckets that can hold a pair.
 
     In a two-table join the first `right_rows` rows are the right table's, and a bucket needs a row
     from each side.
     """
-    rows, offsets = np.empty(entries.size, np.int32), np.empty(entries.size // 2 + 2, np.int64)
-    count = _shared(np.sort(entries), row_bits, right_rows, rows, offsets)
+    marks, kept = np.zeros(4 << entries.size.bit_length(), np.uint8), np.empty_like(entries)
+    kept = kept[: _sieve(entries, row_bits, marks, kept)]
+    kept.sort()
+    rows, offsets = np.empty(kept.size, np.int32), np.empty(kept.size // 2 + 2, np.int64)
+    count = _shared(kept, row_bits, right_rows, rows, offsets)
     return Buckets(rows[: offsets[count]].copy(), offsets[: count + 1].copy())

@@ -1,7 +1,7 @@
 """Every intrinsic: LLVM's portable vectors behind plain names.
 
-A `Lanes` value is WIDTH unsigned 64-bit integers, with the usual wrapping operators. LLVM splits
-it into whatever registers the CPU has. Wide accesses are checked under NUMBA_BOUNDSCHECK.
+A `Lanes` value is a row of unsigned integers, with the usual wrapping operators. LLVM splits it
+into whatever registers the CPU has. Wide accesses are checked under NUMBA_BOUNDSCHECK.
 """
 
 import operator
@@ -18,8 +18,10 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 # Without AVX-512 there are fewer registers, and a product of 64-bit lanes takes seven instructions.
 HAS_AVX512 = "+avx512dq" in (getattr(config, "CPU_FEATURES", None) or get_host_cpu_features())
 
+# The number of lanes, when they are loaded from an array of uint64, uint32 or uint16.
 WIDTH = 16
-SHORTS = 64 if HAS_AVX512 else 32  # lanes, when they are loaded from an array of uint16
+HALVES = 32
+SHORTS = 64 if HAS_AVX512 else 32
 BLOCK = 64  # bytes that `bytes_between` looks at
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
@@ -31,7 +33,8 @@ class _LanesType(types.Type):
         super().__init__(f"MinhashLanes{bits}")
 
 
-_LANES, _SHORTS = _LanesType(64, WIDTH), _LanesType(16, SHORTS)
+_KINDS = {bits: _LanesType(bits, n) for bits, n in ((64, WIDTH), (32, HALVES), (16, SHORTS))}
+_LANES = _KINDS[64]
 _VECTOR = _LANES.vector
 
 
@@ -43,8 +46,8 @@ class _LanesModel(models.PrimitiveModel):
 
 def _like_first(*kinds: Any) -> Any:
     """The signature of a function that gives lanes like its first argument's, or its elements'."""
-    short = getattr(kinds[0], "dtype", kinds[0]) in (types.uint16, _SHORTS)
-    return (_SHORTS if short else _LANES)(*kinds)
+    first = kinds[0]
+    return (_KINDS[first.dtype.bitwidth] if isinstance(first, types.Array) else first)(*kinds)
 
 
 class _Emitter:
@@ -60,6 +63,10 @@ class _Emitter:
         first = self.ir.insert_element(empty, self.ir.trunc(value, kind.element), _I32(0))
         zeros = ir.Constant(ir.VectorType(_I32, kind.count), None)
         return self.ir.shuffle_vector(first, empty, zeros)
+
+    def alike(self, a: Any, b: Any) -> tuple[Any, Any]:
+        kind = a.type if isinstance(a.type, ir.VectorType) else b.type
+        return self.spread(a, kind), self.spread(b, kind)
 
     def at_least(self, a: Any, b: Any) -> Any:
         return self.ir.icmp_unsigned(">=", a, self.spread(b, a.type))
@@ -123,13 +130,14 @@ def _returns(result: Any) -> Callable[[Callable[..., Any]], Any]:
 
 class _LanesOperator(AbstractTemplate):
     def generic(self, arguments: Any, _: Any) -> Any:
-        return _LANES(*map(types.unliteral, arguments)) if _LANES in arguments else None
+        lanes = [kind for kind in arguments if isinstance(kind, _LanesType)]
+        return lanes[0](*map(types.unliteral, arguments)) if lanes else None
 
 
 def _define_operator(function: Any, instruction: str) -> None:
     infer_global(function)(type("LanesOperator", (_LanesOperator,), {"key": function}))
-    lower = _lowering(lambda e, a, b: getattr(e.ir, instruction)(e.spread(a), e.spread(b)))
-    for pair in ((_LANES, _LANES), (_LANES, types.Integer), (types.Integer, _LANES)):
+    lower = _lowering(lambda e, a, b: getattr(e.ir, instruction)(*e.alike(a, b)))
+    for pair in ((_LanesType,) * 2, (_LanesType, types.Integer), (types.Integer, _LanesType)):
         lower_builtin(function, *pair)(lower)
 
 
@@ -155,15 +163,14 @@ def splat(emit: _Emitter, value: Any) -> Any:
 @_returns(_like_first)
 def load(emit: _Emitter, array: Any, index: Any) -> Any:
     """The lanes that begin at array[index], counting through all of a matrix's rows."""
-    kind = _VECTOR if array.data.type == _I64.as_pointer() else _SHORTS.vector
+    kind = _KINDS[array.data.type.pointee.width].vector
     return emit.load(array, index, kind.count, kind)
 
 
 @_returns(types.none)
 def store(emit: _Emitter, array: Any, index: Any, value: Any) -> None:
     """The reverse of `load`. An array of narrower numbers gets each lane's low bits."""
-    element = _I64 if array.data.type == _I64.as_pointer() else _SHORTS.vector.element
-    kind = ir.VectorType(element, value.type.count)
+    kind = ir.VectorType(array.data.type.pointee, value.type.count)
     emit.ir.store(emit.ir.trunc(value, kind), emit.pointer(array, index, kind.count, kind), align=1)
 
 

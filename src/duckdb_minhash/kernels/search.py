@@ -1,67 +1,26 @@
 """Searching one part: a list of distinct sets that fits in memory."""
 
 import time
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import buckets, parallel, postings, ragged, signatures, signing
+from . import buckets, parallel, postings
+from .banding import Rule
 from .jit import IndexIn, Matrix, U, WordsIn, kernel
-from .mixing import GOLDEN, mix
+from .mixing import mix
 from .probe import ALL, BEST, FIRST_KEPT, ROW_BITS, probe
 from .sets import Sets, new_table
 
 MAX_ROWS = 1 << ROW_BITS
 
-_PIECE = 1 << 14  # elements
 _SECONDS = 1.0  # of probing for one page, unless the search took long to prepare
-
-
-@dataclass(frozen=True)
-class Rule:
-    """What makes two rows a match. With `signatures`, a set has one element for each position."""
-
-    threshold: float
-    bands: int
-    rows: int
-    signatures: bool
 
 
 class Matches(NamedTuple):
     rows: np.ndarray
     others: np.ndarray  # earlier than their row
     scores: np.ndarray
-
-
-def salts_of(scopes: np.ndarray) -> np.ndarray:
-    """Scatter the numbers of the groups that `within` makes. Different numbers stay different."""
-    return scopes.astype(np.uint64) * GOLDEN
-
-
-@kernel
-def _enter(keys: Matrix, salts: WordsIn, first: int, entries: Matrix) -> None:
-    for band in range(keys.shape[1]):
-        for row in range(keys.shape[0]):
-            key = (keys[row, band] ^ salts[first + row]) >> U(ROW_BITS)
-            entries[band, U(first + row)] = key << U(ROW_BITS) | U(first + row)
-
-
-def band_entries(sets: Sets, salts: np.ndarray, rule: Rule, threads: int) -> np.ndarray:
-    """For each band, each row's entry: 40 bits of its salted key, then its number."""
-    entries = np.empty((rule.bands, salts.size), np.uint64)
-    k = rule.bands * rule.rows
-
-    def enter(rows: slice) -> None:
-        if rule.signatures:
-            matrix = sets.elements[sets.starts[rows, None] + np.arange(k)]
-        else:
-            matrix = np.empty((rows.stop - rows.start, k), np.uint64)
-            signing.sign(sets.take(rows), matrix)
-        _enter(signatures.band_keys(matrix, rule.bands, rule.rows), salts, rows.start, entries)
-
-    parallel.run(enter, ragged.cut(ragged.offsets_of(sets.sizes), _PIECE), threads)
-    return entries
 
 
 @kernel
