@@ -18,11 +18,10 @@ CREATE OR REPLACE TEMP MACRO _lsh_gather(_tbl) AS TABLE
 -- Of a large table: the buckets that can hold a pair, a slice of one band's keys in each row.
 CREATE OR REPLACE TEMP MACRO _lsh_shared_buckets(_rows, _sets, _options) AS TABLE
     WITH _lsh_slices AS (
-        SELECT slice AS part, row_number() OVER (PARTITION BY slice) = 1 AS leads,
-               {entries: entries, right_rows: right_rows} AS item
+        SELECT slice AS part, leads, {entries: entries, right_rows: right_rows} AS item
         FROM (
             SELECT right_rows, unnest(
-                _lsh_keys({n: n, scope: scope, elements: elements}, slices, _options),
+                _lsh_keys({n: n, scope: scope, elements: elements}, slices, first_set, _options),
                 recursive := true)
             FROM query_table(_rows) JOIN query_table(_sets) USING (handle) WHERE slices > 0))
     SELECT slice, buckets.*

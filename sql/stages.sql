@@ -84,13 +84,14 @@ CREATE OR REPLACE TEMP MACRO _lsh_survey(_members, _fault, _options) AS TABLE
         SELECT is_right::UTINYINT AS is_right, any_value(_lsh_type) AS type, count(*) AS total,
                count(*) FILTER (n = head AND size > 0) AS sets,
                (sum(size) FILTER (n = head))::BIGINT AS elements,
-               min(length) AS shortest, max(length) AS longest, sum(wide)::BIGINT AS wide
+               min(length) AS shortest, max(length) AS longest, sum(wide)::BIGINT AS wide,
+               min(n) FILTER (size > 0) AS first_set
         FROM query_table(_members) GROUP BY is_right)
     SELECT survey.*
     FROM (SELECT _lsh_inspect(list(_lsh_sides), _fault, _options) AS survey FROM _lsh_sides);
 
 -- `slices` is 0 for a small table.
 CREATE OR REPLACE TEMP MACRO _lsh_heads(_members, _fault, _options) AS TABLE
-    SELECT handle, n, scope, is_right, size, copies, slices, right_rows
+    SELECT handle, n, scope, is_right, size, copies, slices, right_rows, first_set
     FROM query_table(_members), _lsh_survey(_members, _fault, _options)
     WHERE n = head AND size > 0;

@@ -44,8 +44,8 @@ def hot_buckets():
     table.row(*(ms(seconds(con, call)) for call in calls))
 
 
-def _limited(path, name):
-    con = database(memory_limit="1GB", temp_directory=f"{path}.tmp")
+def _limited(path, name, limit="1GB"):
+    con = database(memory_limit=limit, temp_directory=f"{path}.tmp")
     con.execute(f"CREATE TEMP VIEW docs AS FROM '{path}' LIMIT 2000; {HALVES}")
     seconds(con, CALLS[name], 1)
     con.execute(f"CREATE OR REPLACE TEMP VIEW docs AS FROM '{path}'")
@@ -65,6 +65,7 @@ def beyond_memory():
         "a quarter linked": f"CASE WHEN i % 4 = 3 THEN {sliding} ELSE {near} END",
     }
     columns = "table", "call", "300,000 rows, s", "3 million, s", "ratio", "peak MB"
+    columns += ("ratio under 16GB",)
     table = Table("Under memory_limit = '1GB'", *columns)
     for shape, body in shapes.items():
         with tempfile.TemporaryDirectory() as folder, database() as con:
@@ -74,9 +75,9 @@ def beyond_memory():
                 con.execute(f"COPY ({rows}) TO '{path}'")
             for name in ("lsh_self_join", "lsh_join", "lsh_dedup"):
                 (small, _), (large, peak) = (isolated(_limited, path, name) for path in paths)
-                table.row(
-                    shape, name, f"{small:.1f}", f"{large:.1f}", ratio(large, small), round(peak)
-                )
+                roomy = [isolated(_limited, path, name, "16GB")[0] for path in reversed(paths)]
+                times = f"{small:.1f}", f"{large:.1f}", ratio(large, small)
+                table.row(shape, name, *times, round(peak), ratio(*roomy))
 
 
 def two_cores():

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import MinhashError
-from ..kernels import banding, probe, search
+from ..kernels import banding, postings, probe, search
 from ..kernels.banding import Rule
 from ..kernels.search import Matches, Search
 from ..kernels.sets import Sets
@@ -70,7 +70,10 @@ class PartSearch:
     def __init__(self, part: Part, question: str, options: JoinOptions, threads: int = 1) -> None:
         sets = sets_of(part.elements).take(part.order)
         salts, entries, rule = band_entries(sets, part.scopes[part.order], options, threads)
-        self._search = Search(sets, salts, entries, rule, part.right_rows, threads)
+        bands = search.shared_buckets(entries, part.right_rows, threads)
+        if not (part.is_open or postings.has_crowd(bands)):
+            entries = np.empty((0, 0), np.uint64)  # a third of the search's memory
+        self._search = Search(sets, salts, bands, entries, rule, part.right_rows, threads)
         self._order, self._top, self._owned = part.order, -1, None
         if question == "pairs" and options.top is not None:
             self._mode, self._top = probe.BEST, int(options.top)

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..kernels import probe
-from ..kernels.search import Search
+from ..kernels.search import Search, shared_buckets
 from .join_options import JoinOptions
 from .parts import band_entries
 from .records import sets_of
@@ -25,7 +25,7 @@ def weigh_pairs(
     salts, entries, rule = band_entries(sets, scopes, options, threads)
     keys = entries >> np.uint64(probe.ROW_BITS)
     one_bucket = np.arange(scopes.size, dtype=np.uint64)[None, :]
-    search = Search(sets, salts, one_bucket, rule, -1, threads)
+    search = Search(sets, salts, shared_buckets(one_bucket, -1, 1), one_bucket, rule, -1, threads)
     total, found, cursors = 0.0, 0.0, search.cursors(probe.ALL)
     while cursors:
         (rows, others, _), cursors = search.page(probe.ALL, cursors, _PAGE)

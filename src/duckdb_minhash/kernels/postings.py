@@ -72,6 +72,11 @@ def _post_buckets(
     return at
 
 
+def has_crowd(bands: list[Buckets]) -> bool:
+    """Without one, rows meet only in their buckets, and so are known to share a band."""
+    return any(np.diff(band.offsets).max(initial=0) > LARGE_BUCKET for band in bands)
+
+
 def post(
     rows: Sets, salts: np.ndarray, bands: list[Buckets], threshold: float, right_rows: int
 ) -> Postings:

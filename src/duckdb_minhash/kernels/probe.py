@@ -110,6 +110,7 @@ def probe(
 
     Returns the number of matches and the next row. The output has a spare place for every row.
     `owned`, unless empty, marks for each row the bands whose pairs this part is to report.
+    `entries` may be empty if `owned` is, and only rows that share a band can meet.
     """
     count = starts.size
     slack = (1 - threshold) / (1 if signatures else 1 + threshold) + 1e-9
@@ -160,7 +161,7 @@ def probe(
                     steps += other_size
                     if score < floor or (score == floor and y > tie) or salts[x] != salts[y]:
                         continue
-                    band = _first_shared_band(entries, x, y)
+                    band = _first_shared_band(entries, x, y) if entries.size else 0
                     if band < 0 or (owned.size and not owned[x * entries.shape[0] + band]):
                         continue
                     to = worst if n - before == top else n

@@ -7,6 +7,7 @@ import numpy as np
 
 from . import buckets, parallel, postings
 from .banding import Rule
+from .buckets import Buckets
 from .jit import IndexIn, Matrix, U, WordsIn, kernel
 from .mixing import mix
 from .probe import ALL, BEST, FIRST_KEPT, ROW_BITS, probe
@@ -41,16 +42,23 @@ def _bitmaps(sets: Sets) -> np.ndarray:
     return bitmaps
 
 
+def shared_buckets(entries: np.ndarray, right_rows: int, threads: int) -> list[Buckets]:
+    """Of each band."""
+    return parallel.run(lambda band: buckets.shared(band, ROW_BITS, right_rows), entries, threads)
+
+
 class Search:
     """Rows in order of precedence, ready to be probed.
 
-    In a two-table join the first `right_rows` are the right table's; the rest look among them.
+    `bands` is from `shared_buckets`, and is used up. In a two-table join the first `right_rows` are
+    the right table's; the rest look among them.
     """
 
     def __init__(
         self,
         sets: Sets,
         salts: np.ndarray,
+        bands: list[Buckets],
         entries: np.ndarray,
         rule: Rule,
         right_rows: int,
@@ -58,12 +66,9 @@ class Search:
     ) -> None:
         self._sets, self._rule, self._right_rows, self._threads = sets, rule, right_rows, threads
         began = time.monotonic()
-        bands = parallel.run(
-            lambda band: buckets.shared(band, ROW_BITS, right_rows), entries, threads
-        )
         self._postings = postings.post(sets, salts, bands, rule.threshold, right_rows)
         self._filters = (salts, entries, _bitmaps(sets))
-        self._seconds = _SECONDS * max(1, 20 * (time.monotonic() - began))
+        self._seconds = _SECONDS * max(1, 40 * (time.monotonic() - began))
 
     def cursors(self, mode: int) -> list[int]:
         """The first row of each thread, which then takes every len(cursors)-th row."""

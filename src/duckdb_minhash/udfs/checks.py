@@ -51,7 +51,8 @@ def _check_sides(sides: list[dict[str, Any]], options: JoinOptions) -> None:
 
 @udf(
     "_lsh_inspect",
-    "STRUCT(slices INTEGER, right_rows INTEGER, bands_used INTEGER, rows_used INTEGER)",
+    "STRUCT(slices INTEGER, right_rows INTEGER, first_set INTEGER,"
+    " bands_used INTEGER, rows_used INTEGER)",
     volatile=True,
 )
 def inspect(tables: pa.Array, faults: pa.Array, options: Options) -> pa.Array:
@@ -63,6 +64,7 @@ def inspect(tables: pa.Array, faults: pa.Array, options: Options) -> pa.Array:
     fields = {
         "slices": slices_for(sets, elements, rule.bands, options),
         "right_rows": sum(side["total"] for side in sides if side["is_right"]),
+        "first_set": min((side["first_set"] for side in sides if side["sets"]), default=0),
         "bands_used": rule.bands,
         "rows_used": rule.rows,
     }

@@ -9,7 +9,7 @@ from ..kernels.buckets import Buckets
 from .calls import Options, udf
 from .joins import as_lists, column, each_list, options_of
 
-LARGEST_BUDGET = 160 << 20
+LARGEST_BUDGET = 512 << 20
 _SLICE = 1 << 21  # entries of one band that are sorted together
 _UNITS = {"bytes": 0, "KiB": 10, "MiB": 20, "GiB": 30}
 
@@ -34,11 +34,12 @@ def slices_for(sets: int, elements: int, bands: int, options: Options) -> int:
     return min(1 << (sets // _SLICE).bit_length(), 256)
 
 
-@udf("_lsh_keys", "STRUCT(slice INTEGER, entries BLOB)[]", volatile=True)
-def keys(members: pa.Array, slices: pa.Array, options: Options) -> pa.Array:
+@udf("_lsh_keys", "STRUCT(slice INTEGER, leads BOOLEAN, entries BLOB)[]", volatile=True)
+def keys(members: pa.Array, slices: pa.Array, first_set: pa.Array, options: Options) -> pa.Array:
     """The entries of all rows, packed by slice into the first row's result.
 
-    An entry is 32 bits of a key, then n. Eight more bits of the key choose the slice.
+    An entry is 32 bits of a key, then n. Eight more bits of the key choose the slice. The batch
+    that has the table's first set leads every slice.
     """
     sets = records.sets_of(arrays.field(members, "elements"))
     _, entries, rule = parts.band_entries(
@@ -52,6 +53,7 @@ def keys(members: pa.Array, slices: pa.Array, options: Options) -> pa.Array:
     numbers = np.arange(rule.bands * count, dtype=np.int32)
     packed = arrays.from_fields(
         slice=numbers // count * 256 + numbers % count,
+        leads=arrays.from_flags(np.full(numbers.size, first_set[0].as_py() in column(members, "n"))),
         entries=arrays.from_bytes(entries.ravel()[order].view(np.uint8), 8 * offsets),
     )
     return arrays.from_items(packed, np.append(0, np.full(len(members), len(packed))))
