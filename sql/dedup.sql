@@ -82,13 +82,16 @@ CREATE OR REPLACE TEMP MACRO lsh_dedup(
         SELECT *, CASE
             WHEN _lsh_unquoted({id: _minhash_text(id)}, _lsh_row, '{"function":"lsh_dedup"}')
             THEN id END AS _lsh_row_id
-        FROM query_table(tbl) AS _lsh_row)
+        FROM query_table(tbl) AS _lsh_row),
+    _lsh_gone AS (
+        SELECT _lsh_gone_id FROM _lsh_duplicates(
+            '_lsh_table', _lsh_row_id, source, "within", keep_max, keep_min, _lsh_options(
+                'lsh_dedup', threshold, recall, bands, "rows", tokenizer, ngram, signatures,
+                'top', NULL)) AS _lsh_dropped(_lsh_gone_id))
     SELECT * EXCLUDE (_lsh_row_id)
-    FROM _lsh_table ANTI JOIN _lsh_duplicates(
-        '_lsh_table', _lsh_row_id, source, "within", keep_max, keep_min, _lsh_options(
-            'lsh_dedup', threshold, recall, bands, "rows", tokenizer, ngram, signatures,
-            'top', NULL)
-    ) AS _lsh_gone(_lsh_gone_id) ON _lsh_gone_id = _lsh_row_id;
+    FROM _lsh_table
+    -- Not an anti join, whose sides DuckDB may swap, and then hash the whole table.
+    WHERE (_lsh_row_id IN (FROM _lsh_gone)) IS NOT TRUE;
 COMMENT ON MACRO TABLE lsh_dedup IS
 $$The table without its near-duplicates. A row goes only if an earlier row that stays matches it.
 Example: FROM lsh_dedup('docs', id, body)$$;
