@@ -65,9 +65,10 @@ CREATE OR REPLACE TEMP MACRO _lsh_join(
         '_lsh_members', (SELECT max(fault) FROM _lsh_faults), _options)),
     _lsh_found AS MATERIALIZED (FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'pairs', _options)),
     -- With top, only a set's first rows can be among the best, and two parts may find one match.
+    -- There are no ties; row_number() would become an aggregate that cannot spill.
     _lsh_eligible AS (
         SELECT right_id, n, head FROM _lsh_members WHERE is_right
-        QUALIFY row_number() OVER (PARTITION BY head ORDER BY n ASC) <= _top),
+        QUALIFY rank() OVER (PARTITION BY head ORDER BY n ASC) <= _top),
     _lsh_best AS (
         SELECT a, right_id, similarity FROM _lsh_found JOIN _lsh_members ON head = b
         WHERE _top IS NULL
@@ -75,7 +76,7 @@ CREATE OR REPLACE TEMP MACRO _lsh_join(
         SELECT a, right_id, similarity
         FROM (SELECT DISTINCT * FROM _lsh_found WHERE _top IS NOT NULL)
         JOIN _lsh_eligible ON head = b
-        QUALIFY row_number() OVER (PARTITION BY a ORDER BY similarity DESC, n ASC) <= _top)
+        QUALIFY rank() OVER (PARTITION BY a ORDER BY similarity DESC, n ASC) <= _top)
     SELECT _lsh_id AS left_id, _lsh_best.right_id, similarity
     FROM _lsh_best JOIN _lsh_members ON head = a;
 

@@ -53,7 +53,9 @@ def keys(members: pa.Array, slices: pa.Array, first_set: pa.Array, options: Opti
     numbers = np.arange(rule.bands * count, dtype=np.int32)
     packed = arrays.from_fields(
         slice=numbers // count * 256 + numbers % count,
-        leads=arrays.from_flags(np.full(numbers.size, first_set[0].as_py() in column(members, "n"))),
+        leads=arrays.from_flags(
+            np.full(numbers.size, first_set[0].as_py() in column(members, "n"))
+        ),
         entries=arrays.from_bytes(entries.ravel()[order].view(np.uint8), 8 * offsets),
     )
     return arrays.from_items(packed, np.append(0, np.full(len(members), len(packed))))
