@@ -93,9 +93,8 @@ def similarity(a: Any, b: Any) -> float | None:
         a, b = as_signature(a), as_signature(b)
         if a.size != b.size:
             check_lengths(a.size, b.size)
-    return float(
-        signatures.agreement(a.view(np.uint64), b.view(np.uint64), np.array([0, a.size]))[0]
-    )
+    offsets = np.array([0, a.size])
+    return float(signatures.agreement(a.view(np.uint64), offsets, b.view(np.uint64), offsets)[0])
 
 
 def simhash(text: str | Iterable[str | None] | None, bits: int = 64) -> int | None:

@@ -39,9 +39,10 @@ def hot_buckets():
         table.row(shape, *(f"{ms(t)} ({ratio(t, p)})" for t, p in zip(times, plain, strict=True)))
     synthetic.create(con, "docs", MILLION, synthetic.natural(10))
     con.execute("CREATE TABLE prints AS SELECT id, simhash(body) AS print FROM docs")
-    table = Table("A million short texts, ms", "lsh_self_join", "simhash_self_join")
-    calls = CALLS["lsh_self_join"], "simhash_self_join('prints', id, print)"
-    table.row(*(ms(seconds(con, call)) for call in calls))
+    table = Table("A million short texts", "call", "ms", "pairs")
+    for call in CALLS["lsh_self_join"], "simhash_self_join('prints', id, print)":
+        ((pairs,),) = con.execute(f"SELECT count(*) FROM {call}").fetchall()
+        table.row(call.split("(")[0], ms(seconds(con, call)), f"{pairs:,}")
 
 
 def _limited(path, name, limit="1GB"):

@@ -60,7 +60,8 @@ def _ids(pairs):
 def _our_pairs(df):
     from duckdb_minhash.spark import pairs
 
-    return _ids(pairs(df, "body", id="id", threshold=THRESHOLD, tokenizer="ascii"))
+    # A higher recall than the default, so as to find at least what Spark ML does.
+    return _ids(pairs(df, "body", id="id", threshold=THRESHOLD, tokenizer="ascii", recall=0.9999))
 
 
 def _spark_ml_pairs(df):

@@ -37,6 +37,9 @@ def count(con, expression, table="docs", **limits):
 
 def shapes():
     times = {}
+    with database() as con:  # so that no kernel is compiled while it is timed
+        synthetic.create(con, "docs", 100, synthetic.natural(15))
+        con.execute(f"SELECT {', '.join(SCALARS)} FROM docs").fetchall()
     for rows, tokens in SHAPES:
         with database() as con:
             body = synthetic.natural(tokens) if tokens > 3 else synthetic.words(3, "i // 2")

@@ -71,10 +71,8 @@ def _paired(a: Any, b: Any) -> tuple[Signatures, Signatures, np.ndarray]:
 def similarity(a: Any, b: Any) -> pa.Array:
     """The share of equal positions; NULL if either side is."""
     left, right, both = _paired(a, b)
-    offsets = ragged.offsets_of(left.lengths * both)
-    return arrays.from_numbers(
-        signatures.agreement(left.only(both), right.only(both), offsets), both
-    )
+    shares = signatures.agreement(left.words, left.offsets, right.words, right.offsets)
+    return arrays.from_numbers(shares, both)
 
 
 def bands(array: Any, count: Any, rows: Any) -> pa.Array:

@@ -93,7 +93,8 @@ def _pairs(prints: np.ndarray, task: _Task, bits: int, distance: int) -> Iterato
         for split in splits:
             yield from _pairs(prints, split, bits, distance)
         rows, sizes = rows[~crowd], sizes[~large]
-    members, firsts = prints[rows], np.repeat(ragged.offsets_of(sizes)[:-1], sizes)
+    members = prints.take(rows, axis=0)
+    firsts = np.repeat(ragged.offsets_of(sizes)[:-1], sizes)
     out = np.empty((3, _ROOM + rows.size), np.int32)
     x = 0
     while x < rows.size:

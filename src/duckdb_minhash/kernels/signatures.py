@@ -30,18 +30,21 @@ def band_keys(signatures: np.ndarray, bands: int, rows: int) -> np.ndarray:
 
 
 @kernel
-def _agreement(a: WordsIn, b: WordsIn, offsets: IndexIn, out: Floats) -> None:
+def _agreement(a: WordsIn, a_offsets: IndexIn, b: WordsIn, b_offsets: IndexIn, out: Floats) -> None:
     for row in range(out.size):
-        equal = 0
-        for i in range(offsets[row], offsets[row + 1]):
-            equal += a[U(i)] == b[U(i)]
-        out[row] = equal / (offsets[row + 1] - offsets[row])
+        x, y = a_offsets[row], b_offsets[row]
+        equal, k = 0, min(a_offsets[row + 1] - x, b_offsets[row + 1] - y)
+        for i in range(k):
+            equal += a[U(x + i)] == b[U(y + i)]
+        out[row] = equal / k
 
 
-def agreement(a: np.ndarray, b: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """The share of equal positions, for signatures that lie end to end in `a` and in `b`."""
-    out = np.empty(offsets.size - 1)
-    _agreement(a, b, offsets, out)
+def agreement(
+    a: np.ndarray, a_offsets: np.ndarray, b: np.ndarray, b_offsets: np.ndarray
+) -> np.ndarray:
+    """The share of equal positions, for signatures that lie end to end; NaN where one is empty."""
+    out = np.empty(a_offsets.size - 1)
+    _agreement(a, a_offsets, b, b_offsets, out)
     return out
 
 
