@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 
 from .errors import MinhashError
 from .udfs import checks, joins, routes, scalars, simhash  # noqa: F401  (importing them fills UDFS)
@@ -36,6 +37,14 @@ def _macros() -> str:
     if not folder.is_dir():  # an editable install
         folder = package.parents[1] / "sql"
     return "\n".join((folder / f"{name}.sql").read_text("utf-8") for name in _SQL_FILES)
+
+
+def _reuse_freed_buffers() -> None:
+    """Let each batch's Arrow buffers come from the last one's, without page faults.
+
+    glibc hands a freed block back to the system unless it has seen a larger one freed.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 def _missing_udfs(connection: Any) -> list[str]:
@@ -82,6 +91,7 @@ def register(connection: Any = None) -> Any:
     """
     if connection is None:
         connection = duckdb.default_connection()
+    _reuse_freed_buffers()
     with _lock, connection.duplicate() as sibling:
         missing = _missing_udfs(sibling)
         if _in_transaction(connection):
