@@ -29,7 +29,7 @@ def main():
         ax.bar_label(ax.barh(list(found), list(found.values()), color="#2a6f97"), fmt=" %gx")
         ax.axvline(goal, color="#888", linestyle="--", zorder=0, label=f"goal, {goal}x")
         ax.set_title(title, fontsize=11, loc="left")
-        ax.set_xlim(0, 1.3 * max(goal, *found.values()))
+        ax.set_xlim(0, max(1.5 * goal, 1.2 * max(found.values())))
         ax.invert_yaxis()
         ax.spines[["top", "right"]].set_visible(False)
         ax.legend(frameon=False, loc="upper right")
