@@ -125,16 +125,28 @@ def test_one_thread_means_one_thread():
     assert processes.run(script) == "[]"
 
 
-def test_ctrl_c_stops_a_quadratic_join_and_leaves_the_connection_usable():
-    process = processes.start("""
+SEARCHES = {
+    "frame": "duckdb_minhash.duplicates(con.table(name).to_arrow_table(), 's', bands=1, rows=1)",
+    # With the handler of docs/limits.md.
+    "SQL": "signal.signal(signal.SIGINT, lambda *_: con.interrupt()); "
+    "con.execute(f'FROM lsh_duplicates({name}, i, s, bands := 1, rows := 1)').fetchall()",
+}
+
+
+@pytest.mark.parametrize("way", SEARCHES)
+def test_ctrl_c_stops_a_quadratic_join_and_leaves_the_connection_usable(way):
+    process = processes.start(f"""
         con.execute('''CREATE TABLE t AS SELECT i,
             [hash(i, x) % 3 + 3 * x::UBIGINT FOR x IN range(40)] AS s FROM range(300000) t(i)''')
-        join = "FROM lsh_duplicates('{}', i, s, bands := 1, rows := 1)"
-        con.execute("WITH few AS (FROM t LIMIT 2000) " + join.format("few")).fetchall()
+        con.execute("CREATE TABLE few AS FROM t LIMIT 2000")
+        def search(name):
+            {SEARCHES[way]}
+        search("few")
         print("ready", flush=True)
         try:
-            con.execute(join.format("t")).fetchall()
+            search("t")
         except (KeyboardInterrupt, RuntimeError, duckdb.Error):
+            search("few")
             print(con.execute("SELECT len(minhash('a', 3))").fetchall()[0][0])""")
     assert process.stdout.readline() == "ready\n"
     time.sleep(3)

@@ -24,7 +24,7 @@ Within = Hashable | list[Hashable]
 def searching(function: str, *inputs: Any) -> Iterator[Workspace]:
     """A workspace that suits the inputs, in which errors carry the function's name."""
     chosen = for_relations(list(inputs)) if gives_relation(inputs[0]) else private()
-    with blaming(function), unwrapping(), chosen as workspace:
+    with blaming(function), unwrapping(), chosen as workspace, workspace.interruptible():
         yield workspace
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -81,6 +82,28 @@ class Workspace:
         for statement in reversed(self._drops):
             with suppress(duckdb.Error):
                 self.sql(statement)
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Pass Ctrl-C on to the connection. DuckDB 2 would wait for its workers to finish."""
+        previous = signal.getsignal(signal.SIGINT)
+        is_main = threading.current_thread() is threading.main_thread()
+        if self._is_relation or not is_main or not callable(previous):
+            yield
+            return
+
+        def handle(*given: Any) -> None:
+            try:
+                previous(*given)
+            except BaseException:
+                self._host.interrupt()
+                raise
+
+        signal.signal(signal.SIGINT, handle)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, previous)
 
     def sql(self, sql: str) -> Any:
         return run_beside(self._host, sql) if self._is_relation else self._host.sql(sql)
