@@ -68,7 +68,7 @@ class Search:
         began = time.monotonic()
         self._postings = postings.post(sets, salts, bands, rule.threshold, right_rows)
         self._filters = (salts, entries, _bitmaps(sets))
-        self._seconds = _SECONDS * max(1, 40 * (time.monotonic() - began))
+        self._seconds = _SECONDS * max(1, 10 * (time.monotonic() - began))
 
     def cursors(self, mode: int) -> list[int]:
         """The first row of each thread, which then takes every len(cursors)-th row."""
