@@ -11,11 +11,11 @@ import pyarrow as pa
 import pytest
 import reference
 
-from duckdb_minhash.functions import parts
-from duckdb_minhash.functions.arguments import FINDING, Tokenization
-from duckdb_minhash.functions.sources import Source
-from duckdb_minhash.kernels import banding, postings, search
-from duckdb_minhash.kernels.probe import ROW_BITS
+from duckdb_minhash.columns.arguments import FINDING, Tokenization
+from duckdb_minhash.columns.sources import Source
+from duckdb_minhash.joins import parts
+from duckdb_minhash.kernels.join import banding, postings, search
+from duckdb_minhash.kernels.join.probe import ROW_BITS
 from duckdb_minhash.udfs import routes
 
 PATHS = {

@@ -7,17 +7,24 @@ from pathlib import Path
 import duckdb_minhash
 
 LAYERS = [
-    {"errors", "kernels"},
-    {"functions", "atomic"},
-    {"udfs", "spark", "documents"},
-    {"plugin", "index_file"},
-    {"tables", "index", "dbt"},
+    {"errors", "defaults"},
+    {"kernels", "atomic"},
+    {"columns"},
+    {"joins"},
+    {"udfs", "spark", "index"},
+    {"plugin"},
+    {"queries", "dbt"},
+    {"files"},
     {"frames"},
-    {"reviews", "plots"},
     {"cli"},
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
-NEVER = {"kernels": {"pyarrow", "duckdb"}, "functions": {"duckdb"}, "spark": {"duckdb", "udfs"}}
+NEVER = {
+    "kernels": {"pyarrow", "duckdb"},
+    "columns": {"duckdb"},
+    "joins": {"duckdb", "pyspark"},
+    "spark": {"duckdb", "udfs"},
+}
 
 
 def imports(path, package):

@@ -12,9 +12,9 @@ import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from duckdb_minhash.functions import sketches
-from duckdb_minhash.functions.arguments import PUBLISHED, Tokenization
-from duckdb_minhash.functions.sources import Source
+from duckdb_minhash.columns import sketches
+from duckdb_minhash.columns.arguments import PUBLISHED, Tokenization
+from duckdb_minhash.columns.sources import Source
 
 fuzz = settings(
     max_examples=int(os.environ.get("FUZZ_EXAMPLES", "120")),

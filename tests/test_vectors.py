@@ -9,7 +9,7 @@ import generate
 import pytest
 import reference
 
-from duckdb_minhash.kernels import unicode
+from duckdb_minhash.kernels.text import unicode
 
 VECTORS = json.loads(generate.PATH.read_text("utf-8"))
 ELEMENTS = [

@@ -42,7 +42,7 @@ INTEGERS = {
 TEXTS = {"BIGNUM": 0x08, "UUID": 0x09, "BIT": 0x0A, "TIME_NS": 0x22, "TIMETZ": 0x23}
 WHITE_SPACE = "[\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
 
-_TABLE = Path(__file__).parents[1] / "src/duckdb_minhash/kernels/unicode_classes.txt"
+_TABLE = Path(__file__).parents[1] / "src/duckdb_minhash/kernels/text/unicode_classes.txt"
 _RUNS = [(int(a, 16), int(b)) for a, b in re.findall(r"\b([0-9A-F]+):(\d)", _TABLE.read_text())]
 
 

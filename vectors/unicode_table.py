@@ -11,7 +11,7 @@ from pathlib import Path
 import unicodedata2
 from fontTools.unicodedata import script
 
-TABLE = Path(__file__).parents[1] / "src/duckdb_minhash/kernels/unicode_classes.txt"
+TABLE = Path(__file__).parents[1] / "src/duckdb_minhash/kernels/text/unicode_classes.txt"
 HEADER = """\
 # Classes of the 'words' tokenizer, derived from the Unicode Character Database 16.0.0
 # (copyright Unicode, Inc., Unicode License v3). Frozen: stored signatures depend on it.

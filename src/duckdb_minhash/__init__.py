@@ -4,33 +4,33 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .documents import MinHash as MinHash
-    from .documents import simhash as simhash
-    from .documents import similarity as similarity
     from .errors import MinhashError as MinhashError
-    from .frames import clusters as clusters
-    from .frames import dedup as dedup
-    from .frames import duplicates as duplicates
-    from .frames import join as join
-    from .frames import pairs as pairs
-    from .frames import profile as profile
-    from .index import MinHashLSH as MinHashLSH
-    from .plots import plot_bands as plot_bands
-    from .plots import plot_similarities as plot_similarities
+    from .frames.plots import plot_bands as plot_bands
+    from .frames.plots import plot_similarities as plot_similarities
+    from .frames.reviews import Review as Review
+    from .frames.reviews import review as review
+    from .frames.searches import clusters as clusters
+    from .frames.searches import dedup as dedup
+    from .frames.searches import duplicates as duplicates
+    from .frames.searches import join as join
+    from .frames.searches import pairs as pairs
+    from .frames.searches import profile as profile
+    from .index.documents import MinHash as MinHash
+    from .index.documents import simhash as simhash
+    from .index.documents import similarity as similarity
+    from .index.lsh import MinHashLSH as MinHashLSH
     from .plugin import connect as connect
     from .plugin import register as register
-    from .reviews import Review as Review
-    from .reviews import review as review
 
 # Loaded on first use, so that `duckdb-minhash --help` does not wait for Numba and DuckDB.
 _EXPORTS = {
-    "documents": ["MinHash", "simhash", "similarity"],
+    "index.documents": ["MinHash", "simhash", "similarity"],
     "errors": ["MinhashError"],
-    "frames": ["clusters", "dedup", "duplicates", "join", "pairs", "profile"],
-    "index": ["MinHashLSH"],
-    "plots": ["plot_bands", "plot_similarities"],
+    "frames.searches": ["clusters", "dedup", "duplicates", "join", "pairs", "profile"],
+    "index.lsh": ["MinHashLSH"],
+    "frames.plots": ["plot_bands", "plot_similarities"],
     "plugin": ["connect", "register"],
-    "reviews": ["Review", "review"],
+    "frames.reviews": ["Review", "review"],
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 

@@ -10,8 +10,8 @@ import duckdb
 import numpy as np
 
 from .errors import MinhashError
-from .udfs import checks, joins, routes, scalars, simhash  # noqa: F401  (importing them fills UDFS)
-from .udfs.calls import UDFS
+from .udfs import checks, hamming, joins, routes, scalars  # noqa: F401  (importing them fills UDFS)
+from .udfs.declaring import UDFS
 
 # In this order: a scalar macro can call only what exists when it is created.
 _SQL_FILES = (

@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from duckdb_minhash.functions import arrays
-from duckdb_minhash.kernels import ragged, tokens
+from duckdb_minhash.columns import arrays
+from duckdb_minhash.kernels import ragged
+from duckdb_minhash.kernels.text import tokens
 
 from .harness import best
 

@@ -13,11 +13,11 @@ from typing import Any
 
 import duckdb
 
-from ..documents import simhash
 from ..errors import MinhashError
+from ..index.documents import simhash
 from ..plugin import connect
-from ..tables.quoting import named
-from ..tables.workspace import unwrapping
+from ..queries.quoting import named
+from ..queries.workspace import unwrapping
 from .output import Output
 from .progress import progress_bar
 from .searches import search
@@ -128,6 +128,8 @@ def run(given: Namespace) -> int:
     except BrokenPipeError:
         raise
     except (MinhashError, duckdb.Error, OSError, UnicodeError) as error:
+        if isinstance(error, MinhashError) and error.interface == "python":
+            error = error.worded(error.function, "command")
         print(f"duckdb-minhash {given.command}: {error}", file=sys.stderr)
         return 1
     return 0

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..atomic import check_target, replacing
 from ..errors import MinhashError
-from ..tables.files import COMPRESSIONS, format_of
-from ..tables.quoting import literal
+from ..files.reading import COMPRESSIONS, format_of
+from ..queries.quoting import literal
 
 _COPY_OPTIONS: dict[str, dict[str, Any]] = {
     "csv": {"format": "csv", "header": True},

@@ -10,12 +10,13 @@ from typing import Any
 import pyarrow as pa
 
 from ..errors import MinhashError
-from ..functions.join_options import JoinOptions
-from ..tables import queries
-from ..tables.files import COMPRESSIONS, Files, expand
-from ..tables.quoting import literal, named
-from ..tables.staging import Roles, Staged, stage
-from ..tables.workspace import Workspace, unwrapping
+from ..files.reading import COMPRESSIONS, Files, expand
+from ..files.staging import stage_files
+from ..joins.spec import JoinOptions
+from ..queries import calls
+from ..queries.quoting import literal, named
+from ..queries.staging import Roles, Staged
+from ..queries.workspace import Workspace, unwrapping
 from .output import Output
 from .progress import progress_bar
 
@@ -80,7 +81,7 @@ def _write_survivors(
     workspace: Workspace, files: Files, table: Staged, dropped: str, output: Output
 ) -> None:
     """In the input's own format, the header and dialect or the JSON text are the input's."""
-    kept = queries.survivors(table, dropped)
+    kept = calls.survivors(table, dropped)
     if _copies_json(files, output):
         texts = f"SELECT json, row_number() OVER () - 1 AS place FROM {files.json_texts()}"
         frame = {"prefix": "[\n", "new_line": ",\n", "suffix": "\n]\n"}
@@ -97,7 +98,7 @@ def _write_survivors(
     else:
         if files.is_json and output.format not in ("json", "jsonl"):
             kept = _without_json(workspace, kept)
-        output.write(f"SELECT {queries.users_names(table)} FROM ({kept})")
+        output.write(f"SELECT {calls.users_names(table)} FROM ({kept})")
 
 
 def _search(
@@ -107,28 +108,28 @@ def _search(
     options = _options(given)
     match given.command:
         case "pairs":
-            count = output.write(queries.pairs(table, options, given.with_text))
+            count = output.write(calls.pairs(table, options, given.with_text))
             return f", {_counted(count, 'pair')}"
         case "duplicates":
-            count = output.write(queries.duplicates(table, options, given.with_text))
+            count = output.write(calls.duplicates(table, options, given.with_text))
             return f", {count:,} to drop"
         case "clusters":
-            found = workspace.create("TABLE", queries.clusters(table, options))
+            found = workspace.create("TABLE", calls.clusters(table, options))
             output.write(f"FROM {found}")
             (count,) = workspace.row(
                 f"SELECT count(*) FROM {found} WHERE id = cluster AND size > 1"
             )
             return f", {_counted(count, 'cluster')} of two or more"
         case "profile":
-            output.write(queries.profile(table, options, given.sample))
+            output.write(calls.profile(table, options, given.sample))
             return ""
-    dropped = workspace.create("TABLE", queries.dropped_positions(table, options))
+    dropped = workspace.create("TABLE", calls.dropped_positions(table, options))
     _write_survivors(workspace, files, table, dropped, output)
     return f", {workspace.row(f'SELECT count(*) FROM {dropped}')[0]:,} dropped"
 
 
 def _options(given: Namespace) -> dict[str, Any]:
-    values = {name: getattr(given, name) for name in queries.Options.__annotations__}
+    values = {name: getattr(given, name) for name in calls.Options.__annotations__}
     return {name: value for name, value in values.items() if value is not None}
 
 
@@ -144,7 +145,7 @@ def search(connection: Any, given: Namespace, output: Output) -> str | None:
     whole = given.command == "dedup" and not _copies_json(files, output)
     with unwrapping():
         with progress_bar(connection, "reading", given.quiet):
-            table = stage(workspace, files, _roles(workspace, given, files), whole)
+            table = stage_files(workspace, files, _roles(workspace, given, files), whole)
         with progress_bar(connection, "searching", given.quiet):
             outcome = _search(workspace, given, files, table, output)
         if given.quiet:

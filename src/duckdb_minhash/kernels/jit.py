@@ -49,7 +49,7 @@ _OPTIONS: dict[str, Any] = {
 @functools.cache
 def _source_digest() -> str:
     digest = xxhash.xxh64(seed=bool(numba.config.BOUNDSCHECK))  # type: ignore[attr-defined]
-    for path in sorted(Path(__file__).parent.glob("*.py")):
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 

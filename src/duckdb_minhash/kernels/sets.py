@@ -11,7 +11,7 @@ import numpy as np
 
 from .hashing import STRING_TAG, hash_in_place
 from .jit import Halves, Index, IndexIn, Signed, U, Words, WordsIn, helper, kernel
-from .tokens import tokenize
+from .text.tokens import tokenize
 
 _FREE = 0xFFFFFFFF
 _NOT_WANTED = np.empty(0, np.int64)

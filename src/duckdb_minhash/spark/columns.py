@@ -8,8 +8,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import DataType
 
+from ..columns.sql_types import SqlType, of_arrow
 from ..errors import MinhashError
-from ..functions.sql_types import SqlType, of_arrow
 
 _OPAQUE = (b"variant", b"geometry", b"geography")
 

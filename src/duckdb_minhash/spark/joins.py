@@ -8,7 +8,7 @@ input at once, and gives back a lazy DataFrame in no order.
 from pyspark.sql import DataFrame
 
 from ..errors import blaming
-from ..functions.join_options import JoinOptions
+from ..joins.spec import JoinOptions
 from . import columns, results, storage
 from .table import Side, Within, check, read
 

@@ -6,10 +6,10 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 from pyspark.sql.functions import arrow_udf
 
+from ..columns import arguments, arrays, signatures, sketches
+from ..columns.arguments import Tokenization, show
+from ..columns.sources import Source
 from ..errors import MinhashError, blaming
-from ..functions import arguments, arrays, signatures, sketches
-from ..functions.arguments import Tokenization, show
-from ..functions.sources import Source
 from .columns import sql_type
 from .tasks import threads
 

@@ -9,11 +9,11 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, Row, Window
 from pyspark.sql import functions as F
 
+from ..columns.signatures import Signatures
+from ..columns.sources import Source
+from ..columns.sql_types import SqlType
 from ..errors import MinhashError
-from ..functions.join_options import JoinOptions
-from ..functions.signatures import Signatures
-from ..functions.sources import Source
-from ..functions.sql_types import SqlType
+from ..joins.spec import JoinOptions
 from . import columns, storage, tasks
 
 _ROW_WORDS = 8  # what a row costs in a part, beside its elements and its band entries

@@ -9,12 +9,14 @@ import numpy as np
 import pyarrow as pa
 from pyspark import TaskContext
 
-from ..functions import arrays, parts, records
-from ..functions.elements import hash_elements
-from ..functions.join_options import JoinOptions
-from ..functions.parts import Part, PartSearch
-from ..kernels import graph, ragged
-from ..kernels.probe import ROW_BITS
+from ..columns import arrays
+from ..columns.elements import hash_elements
+from ..joins import parts, records
+from ..joins.parts import Part, PartSearch
+from ..joins.spec import JoinOptions
+from ..kernels import ragged
+from ..kernels.join import graph
+from ..kernels.join.probe import ROW_BITS
 from .columns import sql_type
 
 Batches = Iterator[pa.RecordBatch]

@@ -5,13 +5,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..errors import MinhashError
-from ..functions import arguments, arrays, sql_types
-from ..functions.join_options import JoinOptions
-from .calls import Options, udf
+from ..columns import arguments, arrays, sql_types
+from ..errors import Advice, MinhashError
+from ..joins.spec import JoinOptions
+from .declaring import Options, udf
 from .joins import options_of
 from .routes import slices_for
 from .slips import check_expression
+
+_NUMBER_THE_ROWS = Advice(
+    "use a key column, or number the rows with row_number() OVER ()",
+    *["use a key column, or give none to number the rows"] * 2,
+)
 
 
 def check_call(options: Options, fault: str | None = None) -> JoinOptions:
@@ -23,7 +28,8 @@ def check_call(options: Options, fault: str | None = None) -> JoinOptions:
     if "distance" in options:
         arguments.integer("distance", options["distance"], 0, 128)
     if fault:
-        raise MinhashError(fault)
+        cause, numbering, _ = fault.partition("; use a key column")
+        raise MinhashError(cause, _NUMBER_THE_ROWS if numbering else None)
     return chosen
 
 

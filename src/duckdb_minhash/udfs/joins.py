@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..functions import arrays, profile, records, sql_types
-from ..functions.join_options import JoinOptions
-from ..functions.parts import Part, PartSearch
-from ..kernels import graph, ragged
-from .calls import Options, udf
+from ..columns import arrays, sql_types
+from ..joins import profile, records
+from ..joins.parts import Part, PartSearch
+from ..joins.spec import JoinOptions
+from ..kernels import ragged
+from ..kernels.join import graph
+from .declaring import Options, udf
 
 _handles = itertools.count(0, 1 << 16)  # more apart than the rows of one call
 _OPTION_NAMES = {field.name for field in dataclasses.fields(JoinOptions)}

@@ -3,10 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from ..functions import arrays, parts, records
-from ..kernels import buckets, graph, parallel, ragged, routing
+from ..columns import arrays
+from ..joins import parts, records
+from ..kernels import buckets, parallel, ragged
 from ..kernels.buckets import Buckets
-from .calls import Options, udf
+from ..kernels.join import graph, routing
+from .declaring import Options, udf
 from .joins import as_lists, column, each_list, options_of
 
 LARGEST_BUDGET = 512 << 20

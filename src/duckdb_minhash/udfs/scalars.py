@@ -3,11 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
+from ..columns import arguments, arrays, signatures, sketches, sql_types
+from ..columns.arguments import Tokenization
+from ..columns.sources import Source
 from ..errors import MinhashError
-from ..functions import arguments, arrays, layout, signatures, sketches, sql_types
-from ..functions.arguments import Tokenization
-from ..functions.sources import Source
-from .calls import Options, udf
+from ..joins import layout
+from .declaring import Options, udf
 
 
 def _tokenization(options: Options) -> Tokenization:

@@ -1,0 +1,1 @@
+"""The macros as functions of frames, and ways to look at their results."""

@@ -1,0 +1,186 @@
+"""Signatures and fingerprints of single documents, equal to those of the SQL functions."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..columns import arrays, sketches
+from ..columns.arguments import FINDING, Tokenization, show, signature_length
+from ..columns.elements import hash_elements
+from ..columns.encoding import check_size
+from ..columns.fingerprints import fingerprints
+from ..columns.signatures import check_lengths
+from ..columns.sources import Source
+from ..columns.sql_types import of_arrow
+from ..errors import MinhashError, blaming
+from ..kernels import parallel, sets
+from ..kernels.sketch import estimates, signing
+
+Document = str | Iterable[Any] | None
+
+
+def encoded(text: str) -> tuple[np.ndarray, np.ndarray]:
+    """One text as the kernels take a column: its UTF-8 bytes, and offsets."""
+    try:
+        data = text.encode()
+    except UnicodeEncodeError as error:
+        raise MinhashError(
+            f"text must be valid Unicode, got the surrogate {text[error.start]!r} at {error.start}"
+        ) from None
+    check_size(len(data))
+    return np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64)
+
+
+def _as_arrow(values: Any) -> pa.Array:
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError, UnicodeError, TypeError) as error:
+        raise MinhashError(
+            f"an element must have a SQL type, and an int must fit a BIGINT, got: {error}"
+        ) from None
+
+
+def _check_not_keyed(value: Any, rule: str) -> None:
+    """Iterating over a record or a frame gives its names, which many of them share."""
+    if hasattr(value, "columns") or (isinstance(value, Mapping) and not isinstance(value, Counter)):
+        raise MinhashError(f"{rule}, got a {type(value).__name__}; pass a field, as in x['body']")
+
+
+def _elements(document: Any) -> list[Any]:
+    rule = "a document must be a str or an iterable of elements"
+    _check_not_keyed(document, rule)
+    if isinstance(document, bytes | bytearray) or not isinstance(document, Iterable):
+        raise MinhashError(f"{rule}, got {type(document).__name__}")
+    return list(document)
+
+
+def _hash_elements(elements: list[Any]) -> np.ndarray:
+    """Each type is converted apart from the others: together, Arrow would turn 1 into 1.0."""
+    kinds = set(map(type, elements))
+    groups: list[list[Any]] = []
+    for kind in kinds:
+        own = elements if len(kinds) == 1 else [x for x in elements if type(x) is kind]
+        # Containers of one Python type can still differ in their SQL types.
+        groups += [[x] for x in own] if issubclass(kind, dict | list | tuple) else [own]
+    hashes = [hash_elements(array, of_arrow(array.type)) for array in map(_as_arrow, groups)]
+    return np.concatenate([np.empty(0, np.uint64), *hashes])
+
+
+def _is_missing(document: Any) -> bool:
+    if isinstance(document, float):
+        return document != document
+    return document is None or type(document).__name__ == "NAType"  # pandas may not be installed
+
+
+def as_signature(value: Any) -> np.ndarray:
+    """A signature that the user gave, checked, as a contiguous int64 array."""
+    array = np.asarray(value)
+    if array.ndim != 1 or array.size == 0 or array.dtype.kind != "i":
+        raise MinhashError(
+            "a signature must be a non-empty vector of signed integers, as MinHash.signature "
+            f"gives, got {type(value).__name__} of {array.dtype} with shape {array.shape}"
+        )
+    return np.ascontiguousarray(array, np.int64)
+
+
+def similarity(a: Any, b: Any) -> float | None:
+    """The share of equal positions in two signatures; None if either is None."""
+    if a is None or b is None:
+        return None
+    with blaming("similarity"):
+        a, b = as_signature(a), as_signature(b)
+        if a.size != b.size:
+            check_lengths(a.size, b.size)
+    offsets = np.array([0, a.size])
+    return float(estimates.agreement(a.view(np.uint64), offsets, b.view(np.uint64), offsets)[0])
+
+
+def simhash(text: str | Iterable[str | None] | None, bits: int = 64) -> int | None:
+    """The SimHash of a text, or of a list of features, at 64 or 128 bits; None without features."""
+    with blaming("simhash"):
+        if bits not in (64, 128):
+            raise MinhashError(f"bits must be 64 or 128, got {show(bits)}")
+        if _is_missing(text):
+            return None
+        if isinstance(text, str):
+            column = arrays.from_bytes(*encoded(text), text=True)
+        else:
+            column = _as_arrow([_elements(text)])
+        words, present = fingerprints(column, of_arrow(column.type), bits // 64, 1)
+    return int.from_bytes(words.astype("<u8").tobytes(), "little") if present[0] else None
+
+
+class MinHash:
+    """Signs documents as minhash(doc, num_perm, tokenizer, ngram) does in SQL.
+
+    A document is a text, or an iterable of elements, where an int is a BIGINT and a float a DOUBLE.
+    Without `ngram`, it is 1, or 3 for "chars". With ngram=2, a text gets its lsh_signature.
+    """
+
+    def __init__(
+        self, num_perm: int = 128, tokenizer: str = "words", ngram: int | None = None
+    ) -> None:
+        with blaming("MinHash"):
+            self.num_perm = signature_length(num_perm, "num_perm")
+            self._how = Tokenization(tokenizer, ngram, FINDING)
+
+    @property
+    def tokenizer(self) -> str:
+        return self._how.tokenizer
+
+    @property
+    def ngram(self) -> int:
+        return self._how.ngram
+
+    def __repr__(self) -> str:
+        return f"MinHash({self.num_perm}, tokenizer={self.tokenizer!r}, ngram={self.ngram})"
+
+    def _set(self, doc: Any) -> sets.Sets:
+        if isinstance(doc, str):
+            return sets.hash_tokens(*encoded(doc), self._how.tokenizer, self._how.ngram)
+        elements = _elements(doc)
+        self._how.check_suits_lists()
+        hashes = _hash_elements(elements)
+        return sets.divided(hashes, np.array([0, hashes.size]))
+
+    def signature(self, doc: Document) -> np.ndarray | None:
+        """An int64 array of length num_perm; None for an empty set, None or NaN."""
+        if _is_missing(doc):
+            return None
+        try:
+            own = self._set(doc)
+        except MinhashError:
+            with blaming("MinHash.signature"):  # entered late: it costs as much as a kernel
+                raise
+        if not own.ends[0]:
+            return None
+        out = np.empty((1, self.num_perm), np.uint64)
+        signing.sign(own, out)
+        return out.view(np.int64)[0]
+
+    def signatures(self, docs: Iterable[Document]) -> list[np.ndarray | None]:
+        """The signature of each document. Texts are signed together, on every core."""
+        with blaming("MinHash.signatures"):
+            if isinstance(docs, str | bytes):
+                raise MinhashError("docs must be an iterable of documents, got one text")
+            _check_not_keyed(docs, "docs must be an iterable of documents")
+            if isinstance(docs, pa.Array | pa.ChunkedArray):
+                return self._sign_column(docs)
+            docs = list(docs)
+            if set(map(type, docs)) <= {str, type(None)}:
+                return self._sign_column(_as_arrow(docs))
+        return list(map(self.signature, docs))
+
+    def _sign_column(self, column: Any) -> list[np.ndarray | None]:
+        source = Source(column, None, self._how)
+        matrix, present = sketches.signature_matrix(source, self.num_perm, parallel.CORES)
+        rows = np.fromiter(matrix.view(np.int64), object, len(matrix))
+        rows[~present] = None
+        return rows.tolist()
+
+    def compare(self, a: Document, b: Document) -> float | None:
+        """The estimated similarity of two documents; None if either has no set."""
+        return similarity(self.signature(a), self.signature(b))

@@ -1,0 +1,1 @@
+"""The joins without an engine: options, records, dividing and searching."""

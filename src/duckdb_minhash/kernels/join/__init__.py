@@ -1,0 +1,1 @@
+"""Finding the similar sets among those in memory."""

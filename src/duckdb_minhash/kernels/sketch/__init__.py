@@ -1,0 +1,1 @@
+"""Signatures and fingerprints, and what can be told from them."""

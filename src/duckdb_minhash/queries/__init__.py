@@ -1,0 +1,1 @@
+"""Calling the macros from Python: connections, staged inputs and SQL text."""

@@ -1,0 +1,156 @@
+"""Where a search runs: a connection with the macros, and temporary objects dropped afterwards."""
+
+import os
+import secrets
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from ..errors import recall
+from ..plugin import connect, register
+
+_HAS_MACROS = "SELECT lsh_probability(1, 1, 1)"
+
+_threads = threading.local()
+
+
+@contextmanager
+def unwrapping(keep_function: bool = False) -> Iterator[None]:
+    """Raise a MinhashError from inside a query as itself, without DuckDB's text around it."""
+    try:
+        yield
+    except duckdb.Error as error:
+        if not (found := recall(error)):
+            raise
+        raise (found if keep_function else found.worded(None, "python")) from None
+
+
+def new_name() -> str:
+    return f"_minhash_{secrets.token_hex(6)}"
+
+
+def run_beside(relation: Any, sql: str, name: str | None = None) -> Any:
+    """Run SQL on a relation's connection, which only its `query` method can reach."""
+    name = name or new_name()
+    try:
+        return relation.query(name, sql)
+    finally:
+        with suppress(duckdb.Error):  # a failed statement may have ended the user's transaction
+            relation.query(name, f"DROP VIEW IF EXISTS {name}")
+
+
+def _binds(run: Callable[[str], Any], sql: str) -> bool:
+    try:
+        run(sql)
+    except duckdb.CatalogException:
+        return False
+    return True
+
+
+class Workspace:
+    """Runs SQL on a connection, or on the connection of a relation."""
+
+    def __init__(self, host: Any) -> None:
+        self._host = host
+        self._is_relation = isinstance(host, duckdb.DuckDBPyRelation)
+        self._drops: list[str] = []
+
+    def __enter__(self) -> "Workspace":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for statement in reversed(self._drops):
+            with suppress(duckdb.Error):
+                self.sql(statement)
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Pass Ctrl-C on to the connection. DuckDB 2 would wait for its workers to finish."""
+        previous = signal.getsignal(signal.SIGINT)
+        is_main = threading.current_thread() is threading.main_thread()
+        if self._is_relation or not is_main or not callable(previous):
+            yield
+            return
+
+        def handle(*given: Any) -> None:
+            try:
+                previous(*given)
+            except BaseException:
+                self._host.interrupt()
+                raise
+
+        signal.signal(signal.SIGINT, handle)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, previous)
+
+    def sql(self, sql: str) -> Any:
+        return run_beside(self._host, sql) if self._is_relation else self._host.sql(sql)
+
+    def row(self, sql: str) -> tuple[Any, ...]:
+        return self.sql(sql).fetchall()[0]
+
+    def create(self, kind: str, select: str, lasting: bool = False) -> str:
+        """The name of a new temporary TABLE or VIEW."""
+        name = new_name()
+        self.sql(f"CREATE TEMP {kind} {name} AS {select}")
+        if not lasting:
+            self._drops.append(f"DROP {kind} {name}")
+        return name
+
+    def has_macros(self) -> bool:
+        return _binds(self.sql, _HAS_MACROS)
+
+    def reaches(self, relation: Any) -> bool:
+        """Whether the relation belongs to this connection."""
+        marker = self.create("VIEW", "SELECT 1")
+        return _binds(lambda sql: run_beside(relation, sql), f"FROM {marker}")
+
+    def add_arrow(self, table: pa.Table) -> str:
+        name = new_name()
+        self._host.register(name, table)
+        self._drops.append(f"DROP VIEW {name}")
+        return name
+
+    def add_relation(self, relation: Any, columns: dict[int, str]) -> str:
+        """Read some columns of a relation, once, into a table where they have the given names."""
+        view, name = new_name(), new_name()
+        chosen = ", ".join(f"#{i + 1} AS {alias}" for i, alias in columns.items())
+        select = f"SELECT {chosen} FROM {view}"
+        if self.reaches(relation):
+            run_beside(relation, f"CREATE TEMP TABLE {name} AS {select}", view)
+            self._drops.append(f"DROP TABLE {name}")
+            return name
+        copy = self.add_arrow(relation.project(chosen).to_arrow_table())
+        # Arrow erases JSON, UUID and others.
+        casts = ", ".join(
+            f"{alias}::{relation.types[i]} AS {alias}" for i, alias in columns.items()
+        )
+        return self.create("TABLE", f"SELECT {casts} FROM {copy}")
+
+
+def private() -> Workspace:
+    """A connection that this thread keeps for frames, since registering takes a moment."""
+    if getattr(_threads, "process", None) != os.getpid():
+        _threads.connection, _threads.process = connect(), os.getpid()
+        with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it has no bar
+            _threads.connection.execute("SET enable_progress_bar = false")
+    return Workspace(_threads.connection)
+
+
+def for_relations(inputs: list[Any]) -> Workspace:
+    """The connection that all inputs are relations of, if it has the macros; else the default."""
+    if all(isinstance(data, duckdb.DuckDBPyRelation) for data in inputs):
+        with Workspace(inputs[0]) as own:
+            if own.has_macros() and all(map(own.reaches, inputs[1:])):
+                return Workspace(inputs[0])
+    default = Workspace(duckdb.default_connection())
+    if not default.has_macros():
+        register()
+    return default

@@ -1,1 +1,0 @@
-"""Frames, relations and files, presented to the macros under column names of our own."""
