@@ -148,7 +148,6 @@ def test_threads_can_search_at_once(make):
         (pd.DataFrame({"x": ["a", 1]}), "x", {}, "column 'x' must hold values of one type"),
         (pa.table(DATA), ODD, {"id": "rowid"}, "id must be unique, got 1 in 2 rows; .* rows$"),
         (pa.table(DATA), ODD, {"threshold": 80}, "threshold must be .* write 0.8$"),
-        (pa.table(DATA), ODD, {"treshold": 1}, "an option must be one of .* got treshold$"),
         (pa.table(DATA), ODD, {"tokenizer": "')"}, "tokenizer must be"),
         (pa.table(DATA), "select", {}, "source must be text"),
         ("missing.csv", "body", {}, "a path must name a file"),
@@ -172,3 +171,19 @@ from duckdb_minhash import *
 assert len(dedup(pyarrow.table({"body": ["a", "a"]}), "body")) == 1
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_list_of_columns_is_one_text_without_its_missing_values():
+    frame = pd.DataFrame(
+        {
+            "name": ["Ada Byron", "Ada", "Ada Byron", None],
+            "more": [None, "Byron", "", None],
+            "zip": [1815, 1815, None, None],
+        }
+    )
+    found = dm.pairs(frame, ["name", "more", "zip"], threshold=0.5, with_text=True)
+    assert rows(found)[:2] == [
+        (0, 1, 1, "Ada Byron 1815", "Ada Byron 1815"),
+        (0, 2, 2 / 3, "Ada Byron 1815", "Ada Byron"),
+    ]
+    assert dm.dedup(frame, ["name", "more", "zip"]).index.tolist() == [0, 2, 3]

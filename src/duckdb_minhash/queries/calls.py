@@ -2,7 +2,6 @@
 
 from typing import Any, TypedDict
 
-from ..errors import MinhashError
 from .quoting import identifier, named
 from .staging import Staged
 
@@ -20,10 +19,7 @@ class Options(TypedDict, total=False):
 
 
 def call(macro: str, tables: list[Staged], options: Any, **own: Any) -> str:
-    """`own` are the options that only this macro has."""
-    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
-        known = ", ".join(Options.__annotations__)
-        raise MinhashError(f"an option must be one of {known}, got {unknown[0]}")
+    """`options` and `own` are the macro's named options. One that is None has its default."""
     inputs = ", ".join(f"'{table.view}', row_id, row_column" for table in tables)
     roles = [role for role in tables[0].roles if role not in ("column", "id")]
     columns = "".join(f", {identifier(role)} := row_{role}" for role in roles)
@@ -34,7 +30,7 @@ def with_texts(found: str, sides: dict[str, tuple[str, Staged]]) -> str:
     """Add columns to a table: for each name, the source of the row that an id column points to."""
     texts = "".join(f", {name}_rows.row_column AS {name}" for name in sides)
     joins = "".join(
-        f" JOIN {table.view} AS {name}_rows ON {name}_rows.row_id = found.{key}"
+        f" LEFT JOIN {table.view} AS {name}_rows ON {name}_rows.row_id = found.{key}"
         for name, (key, table) in sides.items()
     )
     return f"SELECT found.*{texts} FROM {found} AS found{joins}"
@@ -42,35 +38,71 @@ def with_texts(found: str, sides: dict[str, tuple[str, Staged]]) -> str:
 
 def pairs(table: Staged, options: Any, with_text: bool) -> str:
     sides = {"text_a": ("id_a", table), "text_b": ("id_b", table)} if with_text else {}
-    return with_texts(call("lsh_self_join", [table], options), sides) + " ORDER BY id_a, id_b"
+    found = with_texts(call("lsh_self_join", [table], options), sides)
+    return f"{found} ORDER BY id_a ASC, id_b ASC"
+
+
+def _between(
+    macro: str, left: Staged, right: Staged, options: Any, with_text: bool, score: str
+) -> str:
+    """Each left row's matches, best first. A right row without a partner comes last."""
+    sides = {"left_text": ("left_id", left), "right_text": ("right_id", right)} if with_text else {}
+    found = with_texts(call(macro, [left, right], options), sides)
+    return f"{found} ORDER BY left_id ASC NULLS LAST, {score}, right_id ASC"
 
 
 def join(left: Staged, right: Staged, options: Any, top: int | None, with_text: bool) -> str:
-    sides = {"left_text": ("left_id", left), "right_text": ("right_id", right)} if with_text else {}
-    found = with_texts(call("lsh_join", [left, right], options, top=top), sides)
-    return f"{found} ORDER BY left_id, similarity DESC, right_id"
+    return _between("lsh_join", left, right, {**options, "top": top}, with_text, "similarity DESC")
 
 
-def duplicates(table: Staged, options: Any, with_text: bool) -> str:
+def nearest(left: Staged, right: Staged, options: Any, with_text: bool) -> str:
+    return _between("set_nearest", left, right, options, with_text, "rank ASC")
+
+
+def link(left: Staged, right: Staged, options: Any, with_text: bool) -> str:
+    return _between("set_link", left, right, options, with_text, "similarity DESC")
+
+
+def contained(left: Staged, right: Staged, options: Any, with_text: bool) -> str:
+    return _between("set_contained", left, right, options, with_text, "containment DESC")
+
+
+def neighbors(table: Staged, options: Any, with_text: bool) -> str:
+    sides = {"text": ("id", table), "neighbor_text": ("neighbor", table)} if with_text else {}
+    return with_texts(call("set_neighbors", [table], options), sides) + " ORDER BY id ASC, rank ASC"
+
+
+def _duplicates(table: Staged, options: Any, against: Staged | None) -> str:
+    return call("lsh_duplicates", [table], options, against=against and against.view)
+
+
+def duplicates(table: Staged, options: Any, with_text: bool, against: Staged | None = None) -> str:
+    """With `against`, there is a column in_against: whether duplicate_of is one of its rows."""
     sides = {"text": ("id", table), "kept_text": ("duplicate_of", table)} if with_text else {}
-    return with_texts(call("lsh_duplicates", [table], options), sides) + " ORDER BY id"
+    found = with_texts(_duplicates(table, options, against), sides)
+    if with_text and against:
+        found = (
+            "SELECT own.* REPLACE (if(in_against, row_column, kept_text) AS kept_text) "
+            f"FROM ({found}) AS own LEFT JOIN {against.view} ON row_id = duplicate_of"
+        )
+    return f"{found} ORDER BY id ASC"
 
 
 def clusters(table: Staged, options: Any) -> str:
     """In the input's order, so that `cluster` can be set beside its columns."""
     found = call("lsh_clusters", [table], options)
     if "id" not in table.roles:
-        return f"FROM {found} ORDER BY id"
+        return f"FROM {found} ORDER BY id ASC"
     placed = f"{found} AS found JOIN {table.view} ON row_id = id"
-    return f"SELECT found.* FROM {placed} ORDER BY row_position"
+    return f"SELECT found.* FROM {placed} ORDER BY row_position ASC"
 
 
 def profile(table: Staged, options: Any, sample: int | None) -> str:
     return f"FROM {call('lsh_profile', [table], options, sample=sample)}"
 
 
-def dropped_positions(table: Staged, options: Any) -> str:
-    found = call("lsh_duplicates", [table], options)
+def dropped_positions(table: Staged, options: Any, against: Staged | None = None) -> str:
+    found = _duplicates(table, options, against)
     if "id" not in table.roles:
         return f"SELECT id AS dropped FROM {found}"
     return f"SELECT row_position AS dropped FROM {found} JOIN {table.view} ON row_id = id"
@@ -80,7 +112,7 @@ def survivors(table: Staged, dropped: str) -> str:
     """The rows, in order, whose positions are not in the table `dropped`. Columns are c0, c1..."""
     return (
         f"SELECT * EXCLUDE (place) FROM (SELECT *, {table.position} AS place FROM {table.stored}) "
-        f"ANTI JOIN {dropped} ON dropped = place ORDER BY place"
+        f"ANTI JOIN {dropped} ON dropped = place ORDER BY place ASC"
     )
 
 

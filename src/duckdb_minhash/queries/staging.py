@@ -9,13 +9,18 @@ from .workspace import Workspace
 
 RANKS = ("keep_max", "keep_min")
 
+Columns = Hashable | list[Hashable]
+
 
 class Roles(NamedTuple):
-    """The name of the column that has each role, or None. `within` may be a list of names."""
+    """The name of the column that has each role, or None.
 
-    column: Hashable
+    `within` may be a list of names. So may `column`: they are read as one text.
+    """
+
+    column: Columns
     id: Hashable = None
-    within: Hashable | list[Hashable] = None
+    within: Columns = None
     keep_max: Hashable = None
     keep_min: Hashable = None
 
@@ -50,7 +55,9 @@ def locate(roles: Roles, names: list[Any], hint: str = "") -> dict[str, list[int
 
     located = {}
     for role, given in roles._asdict().items():
-        several = role == "within" and isinstance(given, list)
+        several = role in ("column", "within") and isinstance(given, list)
+        if several and role == "column" and not given:
+            raise MinhashError("column must name at least one column, got []")
         if role == "column" or (given if several else given is not None):
             located[role] = [index(role, name) for name in (given if several else [given])]
     return located
@@ -59,6 +66,19 @@ def locate(roles: Roles, names: list[Any], hint: str = "") -> dict[str, list[int
 def aliases(located: dict[str, list[int]], names: list[Any], whole: bool) -> dict[int, str]:
     needed = {i for indexes in located.values() for i in indexes}
     return {i: f"c{i}" for i in range(len(names)) if whole or i in needed}
+
+
+def _as_text(value: str, kind: str) -> str:
+    """A value as a part of a longer text; NULL if it is missing."""
+    if kind in ("FLOAT", "DOUBLE"):  # one missing value makes pandas hold whole numbers as floats
+        return f"regexp_replace(nullif({value}, 'NaN')::VARCHAR, '[.]0$', '')"
+    if kind == "TIMESTAMP WITH TIME ZONE":  # in UTC, whatever the connection's time zone
+        return f"make_timestamp(epoch_us({value}))::VARCHAR"
+    if kind == "JSON":
+        return f"({value} ->> '$')"
+    if kind.endswith("]"):
+        value = f"array_to_string({value}, ' ')"
+    return f"nullif({value}::VARCHAR, '')"
 
 
 def staged(
@@ -85,8 +105,14 @@ def staged(
     selected = {"position": position, "id": position}
     for role, indexes in located.items():
         parts = [expression(role, i) for i in indexes]
-        packed = ", ".join(f"f{n} := {part}" for n, part in enumerate(parts))
-        selected[role] = parts[0] if len(parts) == 1 else f"struct_pack({packed})"
+        if len(parts) == 1:
+            selected[role] = parts[0]
+        elif role == "column":
+            texts = map(_as_text, parts, (types[f"c{i}"] for i in indexes))
+            selected[role] = f"concat_ws(' ', {', '.join(texts)})"
+        else:
+            packed = ", ".join(f"f{n} := {part}" for n, part in enumerate(parts))
+            selected[role] = f"struct_pack({packed})"
     listed = ", ".join(f"{sql} AS row_{role}" for role, sql in selected.items())
     view = workspace.create("VIEW", f"SELECT {listed} FROM {stored}")
     return Staged(view, list(located), names, stored, position)

@@ -2,10 +2,10 @@
 
 import os
 import secrets
-import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
 import duckdb
@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from ..errors import recall
 from ..plugin import connect, register
+from .interrupts import passing_signals
 
 _HAS_MACROS = "SELECT lsh_probability(1, 1, 1)"
 
@@ -68,27 +69,23 @@ class Workspace:
             with suppress(duckdb.Error):
                 self.sql(statement)
 
-    @contextmanager
-    def interruptible(self) -> Iterator[None]:
-        """Pass Ctrl-C on to the connection. DuckDB 2 would wait for its workers to finish."""
-        previous = signal.getsignal(signal.SIGINT)
-        is_main = threading.current_thread() is threading.main_thread()
-        if self._is_relation or not is_main or not callable(previous):
-            yield
-            return
+    def interruptible(self) -> AbstractContextManager[None]:
+        """A block that Ctrl-C stops, as does SIGTERM or SIGHUP if it has a handler that raises.
 
-        def handle(*given: Any) -> None:
-            try:
-                previous(*given)
-            except BaseException:
-                self._host.interrupt()
-                raise
+        The block ends with the handler's exception, whatever DuckDB made of it.
+        """
+        return passing_signals((lambda: None) if self._is_relation else self._host.interrupt)
 
-        signal.signal(signal.SIGINT, handle)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, previous)
+    def track_progress(self) -> None:
+        """Have a connection of our own measure its queries for `share_done`, and draw no bar."""
+        with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it has no bar
+            self.sql("SET enable_progress_bar = true")
+            self.sql("SET enable_progress_bar_print = false")
+
+    def share_done(self) -> float | None:
+        """How far the running query is, from 0 to 1, if that is known. Any thread may ask."""
+        percent = 0 if self._is_relation else self._host.query_progress()
+        return min(percent / 100, 1) if percent > 0 else None
 
     def sql(self, sql: str) -> Any:
         return run_beside(self._host, sql) if self._is_relation else self._host.sql(sql)
@@ -97,11 +94,25 @@ class Workspace:
         return self.sql(sql).fetchall()[0]
 
     def create(self, kind: str, select: str, lasting: bool = False) -> str:
-        """The name of a new temporary TABLE or VIEW."""
+        """The name of a new temporary TABLE or VIEW. A table's rowid follows the query's order."""
+        return self._create(self.sql, kind, select, lasting)
+
+    @cached_property
+    def keeps_order(self) -> bool:
+        """Whether a plain scan gives a table's rows in the order in which they were stored."""
+        return self.row("SELECT current_setting('preserve_insertion_order')::BOOLEAN")[0]
+
+    def _create(self, run: Callable[[str], Any], kind: str, select: str, lasting: bool) -> str:
         name = new_name()
-        self.sql(f"CREATE TEMP {kind} {name} AS {select}")
         if not lasting:
-            self._drops.append(f"DROP {kind} {name}")
+            self._drops.append(f"DROP {kind} IF EXISTS {name}")
+        if kind == "VIEW" or self.keeps_order:
+            run(f"CREATE TEMP {kind} {name} AS {select}")
+        else:  # numbering rows makes DuckDB take them in order
+            run(
+                f"CREATE TEMP TABLE {name} AS SELECT *, row_number() OVER () {name} FROM ({select})"
+            )
+            self.sql(f"ALTER TABLE {name} DROP COLUMN {name}")
         return name
 
     def has_macros(self) -> bool:
@@ -120,13 +131,11 @@ class Workspace:
 
     def add_relation(self, relation: Any, columns: dict[int, str]) -> str:
         """Read some columns of a relation, once, into a table where they have the given names."""
-        view, name = new_name(), new_name()
+        view = new_name()
         chosen = ", ".join(f"#{i + 1} AS {alias}" for i, alias in columns.items())
         select = f"SELECT {chosen} FROM {view}"
         if self.reaches(relation):
-            run_beside(relation, f"CREATE TEMP TABLE {name} AS {select}", view)
-            self._drops.append(f"DROP TABLE {name}")
-            return name
+            return self._create(lambda sql: run_beside(relation, sql, view), "TABLE", select, False)
         copy = self.add_arrow(relation.project(chosen).to_arrow_table())
         # Arrow erases JSON, UUID and others.
         casts = ", ".join(
@@ -139,8 +148,7 @@ def private() -> Workspace:
     """A connection that this thread keeps for frames, since registering takes a moment."""
     if getattr(_threads, "process", None) != os.getpid():
         _threads.connection, _threads.process = connect(), os.getpid()
-        with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it has no bar
-            _threads.connection.execute("SET enable_progress_bar = false")
+        Workspace(_threads.connection).track_progress()
     return Workspace(_threads.connection)
 
 

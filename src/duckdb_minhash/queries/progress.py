@@ -1,0 +1,52 @@
+"""Progress on standard error. DuckDB's own bar would go to standard output, among the rows."""
+
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .workspace import Workspace
+
+DELAY = 1.0  # seconds, so that a quick call shows nothing
+_INTERVAL = 0.2
+_BAR = "{desc} {percentage:3.0f}%|{bar:30}| {elapsed}"
+_CLOCK = "{desc} {elapsed}"
+
+
+def _is_watched() -> bool:
+    """A notebook's streams are not terminals, but it draws a carriage return as one does."""
+    kind = type(sys.stderr).__module__.partition(".")[0]
+    return kind in ("ipykernel", "marimo") or (sys.stderr is not None and sys.stderr.isatty())
+
+
+def _draw(workspace: Workspace, label: str, done: threading.Event) -> None:
+    start = time.time()
+    if done.wait(DELAY):
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=label, total=1, leave=False, file=sys.stderr, bar_format=_CLOCK) as bar:
+        bar.start_t = start
+        while True:
+            share = workspace.share_done()
+            bar.n, bar.bar_format = share or 0, _CLOCK if share is None else _BAR
+            bar.refresh()
+            if done.wait(_INTERVAL):
+                return
+
+
+@contextmanager
+def progress(workspace: Workspace, label: str, quiet: bool = False) -> Iterator[None]:
+    """On a terminal or in a notebook, show a block's time, and how far its current query is."""
+    if quiet or not _is_watched():
+        yield
+        return
+    done = threading.Event()
+    thread = threading.Thread(target=_draw, args=(workspace, label, done), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
