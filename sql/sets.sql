@@ -8,6 +8,14 @@ COMMENT ON MACRO minhash_tokens IS
 $$The set that a text is read as: its tokens or n-grams, in order of first appearance.
 Example: SELECT minhash_tokens('to be or not to be', ngram := 2)$$;
 
+CREATE OR REPLACE TEMP MACRO minhash_normalize(text) AS
+    _minhash_normalize(_minhash_source(text), json_object(
+        'function', 'minhash_normalize', 'type', _minhash_type(text),
+        'threads', current_setting('threads')));
+COMMENT ON MACRO minhash_normalize IS
+$$A text without what a reader ignores: case, width, accents, typographic quotes and extra spaces.
+Example: SELECT minhash_normalize('The  Café')$$;
+
 CREATE OR REPLACE TEMP MACRO _set_similarity(_function, _a, _b, _tokenizer, _ngram) AS
     _minhash_compare_sets(_minhash_source(_a), _minhash_source(_b), json_object(
         'function', _function, 'type', _minhash_type(_a), 'other_type', _minhash_type(_b),

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pytest
 import reference
 
-from duckdb_minhash.columns.arguments import FINDING, Tokenization
+from duckdb_minhash.columns.arguments import Tokenization
 from duckdb_minhash.columns.sources import Source
+from duckdb_minhash.defaults import FINDING
 from duckdb_minhash.joins import parts
 from duckdb_minhash.kernels.join import banding, postings, search
 from duckdb_minhash.kernels.join.probe import ROW_BITS

@@ -13,8 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from duckdb_minhash.columns import sketches
-from duckdb_minhash.columns.arguments import PUBLISHED, Tokenization
+from duckdb_minhash.columns.arguments import Tokenization
 from duckdb_minhash.columns.sources import Source
+from duckdb_minhash.defaults import PUBLISHED
 
 fuzz = settings(
     max_examples=int(os.environ.get("FUZZ_EXAMPLES", "120")),
@@ -122,6 +123,46 @@ def test_tokenizers_match_the_reference(value, rows, kind, tokenizer, ngram, cut
     assert found == list(zip(tokens, expected, strict=True))
 
 
+# Of Unicode 14 or before, so that Python's normal forms are the format's.
+TYPED = st.one_of(
+    st.text("ab+- \n", max_size=300),
+    st.lists(st.sampled_from(["ab ", "(" * 70, "Ab" * 40, "é", "中", " " * 5, "\u3000"])).map(
+        "".join
+    ),
+    st.text(
+        "aE \t.é中か😀ậ\u3099\u0301\u0323\u0345\u0338=\xad\ufe0f\xa0\u1112\u1161\u11ab하"
+        "\u212b\u0958\u093c\u0f73\u0bc6\u0bbeﷺßİᾴ“–\u064e\u0654ا\u05b8и\u0306´ｶﾞ",
+        max_size=120,
+    ),
+    st.text(st.characters(max_codepoint=0x896), max_size=40),
+)
+
+
+@fuzz
+@given(st.lists(nullable(TYPED), max_size=6), st.integers(1, 6) | st.just(64), st.integers(0, 3))
+def test_text_and_normalize_match_the_reference(value, rows, ngram, cut):
+    expected = [reference.minhash(reference.elements(x or "", "text", ngram), 3) for x in rows]
+    for array in layouts(rows, pa.string(), cut):
+        assert signed(array, "text", ngram) == expected
+    query = "[(minhash_tokens(x, 'text', $2), minhash_normalize(x)) FOR x IN $1::VARCHAR[]]"
+    assert value(query, rows, ngram) == [
+        (None, None) if x is None else (reference.tokens(x, "text", ngram), reference.normalize(x))
+        for x in rows
+    ]
+
+
+def test_a_long_run_of_marks_and_a_text_that_grows(value):
+    for text in ("и" + "\u0301\u0323" * 3000, "ﷺ" * 3000):
+        assert value("minhash_normalize(?)", text) == reference.normalize(text)
+        assert value("minhash_tokens(?, 'text', 1)", text) == reference.text_tokens(text)
+
+
+def test_runs_are_read_as_their_rows():
+    rows = ["a", "a", None, "b c", "b c"]
+    runs = pa.RunEndEncodedArray.from_arrays([2, 3, 5], ["a", None, "b c"])
+    assert signed(runs[1:]) == signed(pa.array(rows[1:]))
+
+
 @fuzz
 @given(LIST_TYPES, ELEMENT_TYPES, st.integers(0, 3), st.data())
 def test_elements_match_the_reference(maker, inner, cut, data):
@@ -154,10 +195,11 @@ def test_wide_loads_stop_at_an_unreadable_page():
     script = """
         import ctypes, itertools, mmap
         import numpy as np, pyarrow as pa
-        from duckdb_minhash.functions import simhash, sketches
-        from duckdb_minhash.functions.arguments import PUBLISHED, Tokenization
-        from duckdb_minhash.functions.sources import Source
-        from duckdb_minhash.functions.sql_types import SqlType
+        from duckdb_minhash.columns import fingerprints, sketches
+        from duckdb_minhash.columns.arguments import Tokenization
+        from duckdb_minhash.defaults import PUBLISHED
+        from duckdb_minhash.columns.sources import Source
+        from duckdb_minhash.columns.sql_types import SqlType
 
         page = mmap.PAGESIZE
         memory = mmap.mmap(-1, 3 * page)
@@ -168,12 +210,14 @@ def test_wide_loads_stop_at_an_unreadable_page():
         def results(array):
             lists = pa.ListArray.from_arrays([0, 1], array)
             yield sketches.minhash(Source(lists, None, Tokenization(None, None, PUBLISHED)), 20)
-            yield simhash.fingerprints(array, SqlType("VARCHAR"), 2, 1)[0].tolist()
-            for how in itertools.product(["ascii", "words", "chars"], [1, 2]):
+            yield fingerprints.fingerprints(array, SqlType("VARCHAR"), 2, 1)[0].tolist()
+            yield sketches.normalized(array, SqlType("VARCHAR"))
+            for how in itertools.product(["ascii", "words", "chars", "text"], [1, 2]):
                 yield sketches.minhash(Source(array, None, Tokenization(*how, PUBLISHED)), 20)
 
         checked = 0
-        for size, unit, at_end in itertools.product(range(1, 140), ["a", "ab ", "é中😀"], [0, 1]):
+        units = ["a", "ab ", "é中\\u0301😀"]
+        for size, unit, at_end in itertools.product(range(1, 140), units, [0, 1]):
             text = (unit * size)[:size]
             data = text.encode()
             start = 2 * page - len(data) if at_end else page

@@ -58,7 +58,9 @@ def test_published_simhashes(value):
 
 
 def test_texts(value):
-    for case in VECTORS["texts"]:
+    for case in VECTORS["normalized"]:
+        assert value("minhash_normalize(?)", case["text"]) == case["normalized"]
+    for case in VECTORS["texts"] + VECTORS["typed texts"]:
         how = case["text"], case["tokenizer"], case["ngram"]
         assert value("minhash(?, 8, ?, ?)", *how) == case["signature"], how
         assert value("minhash_tokens(?, ?, ?)", *how) == case["tokens"], how

@@ -19,6 +19,15 @@ TEXTS = {
     "korean": "디스크 오류",
     "astral": "𠀀𠀁𠀂 😀 𝐀𝐁 a\x00b",
 }
+TYPED = {
+    "symbols": "-18 °C, C++ $500 ✅ a+b (x)->y ... «z»",
+    "repeats": "la la la la la la la di la la la la la la",
+    "invisible": "\ufeffco\u00adop\u200b ❤\ufe0f e\u200d\u0301",
+    "only invisible": "\u200b \u00ad",
+    "order of marks": "a\u0301\u0323 \u1112\u1161\u11ab \u212b か\u3099 \u0958",
+    "white space": " a\u00a0b\u3000\u2028c\t\r\nd\u0085 ",
+    "folding": "Straße İ ﬁ ＵＳＢ ｾﾞ ΌΣΟΣ Ёй “a” l’été 1–2 ذَهَبَ أ שָׁלוֹם",
+}
 
 
 def _typed(kind, *values):

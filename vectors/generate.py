@@ -30,6 +30,22 @@ def generate():
             for tokenizer in ("ascii", "words", "chars")
             for ngram in (1, 2, 3)
         ],
+        "typed texts": [
+            {
+                "name": name,
+                "text": text,
+                "tokenizer": "text",
+                "ngram": ngram,
+                "tokens": reference.tokens(text, "text", ngram),
+                "signature": reference.minhash(reference.elements(text, "text", ngram), 8),
+            }
+            for name, text in (cases.TEXTS | cases.TYPED).items()
+            for ngram in (1, 5)
+        ],
+        "normalized": [
+            {"text": text, "normalized": reference.normalize(text)}
+            for text in (cases.TEXTS | cases.TYPED).values()
+        ],
         "elements": [
             {"name": name, "sql": sql, "signature": reference.minhash(elements, 8)}
             for name, (sql, elements) in (cases.SCALARS | cases.OTHERS).items()

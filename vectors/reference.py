@@ -1,18 +1,22 @@
-"""docs/format.md in plain, slow Python. It shares only the Unicode table with the package.
+"""docs/format.md in plain, slow Python. It shares only the table of classes with the package.
 
+Normal forms come from Python, so they are the format's for characters as old as Python's Unicode.
 An element is a str, None, or a pair of a type's name and a value.
 """
 
 import bisect
+import collections
 import itertools
 import json
 import math
 import re
 import struct
+import unicodedata
 from decimal import Decimal
 from pathlib import Path
 
 import xxhash
+from unicode_rules import ACCENTS, INVISIBLE, WHITE_SPACE, fold_character, takes_accents
 
 MASK = 2**64 - 1
 GOLDEN = 0x9E3779B97F4A7C15
@@ -40,7 +44,6 @@ INTEGERS = {
     "TIMESTAMPTZ_NS": (0x29, 8),
 }
 TEXTS = {"BIGNUM": 0x08, "UUID": 0x09, "BIT": 0x0A, "TIME_NS": 0x22, "TIMETZ": 0x23}
-WHITE_SPACE = "[\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
 
 _TABLE = Path(__file__).parents[1] / "src/duckdb_minhash/kernels/text/unicode_classes.txt"
 _RUNS = [(int(a, 16), int(b)) for a, b in re.findall(r"\b([0-9A-F]+):(\d)", _TABLE.read_text())]
@@ -80,6 +83,8 @@ def element_hash(element):
     if isinstance(element, str):
         return tagged(0x04, element.encode())
     kind, value = element
+    if kind == "WINDOW":
+        return window_hash(*value)
     if kind in INTEGERS:
         tag, width = INTEGERS[kind]
         return tagged(tag, little(value, width))
@@ -103,6 +108,12 @@ def element_hash(element):
         return tagged(0x30, b"".join(little(element_hash(member)) for member in value))
     entries = [tagged(0x33, little(element_hash(k)) + little(element_hash(v))) for k, v in value]
     return tagged({"STRUCT": 0x31, "MAP": 0x32}[kind], b"".join(map(little, sorted(entries))))
+
+
+def window_hash(window, earlier):
+    """Of a 'text' window that has occurred `earlier` times. None stands beyond the text's ends."""
+    total = sum(element_hash(t) * GOLDEN**j for j, t in enumerate(reversed(window)) if t)
+    return mix(total + earlier * 0x6D696E6861736803 & MASK)
 
 
 def from_json(text):
@@ -132,12 +143,44 @@ def windows(items, n):
     return [items[i : i + n] for i in range(max(len(items) - n + 1, 1))] if items else []
 
 
+def normalize(text):
+    kept, base = [], " "
+    for character in "".join(map(fold_character, text)):
+        if not (character in ACCENTS and takes_accents(base)):
+            kept.append(character)
+            base = base if unicodedata.combining(character) else character
+    return re.sub(" +", " ", unicodedata.normalize("NFC", "".join(kept))).strip(" ")
+
+
+def text_tokens(text):
+    text = unicodedata.normalize("NFC", "".join(x for x in text if x not in INVISIBLE))
+    kinds = "".join(" " if re.match(WHITE_SPACE, x) else str(character_class(x)) for x in text)
+    return [text[slice(*x.span())] for x in re.finditer("0*(1+|[23])0*|0+", kinds)]
+
+
+def text_windows(text, ngram):
+    found, beyond = text_tokens(text), [None] * (ngram - 1)
+    return list(map(tuple, windows(beyond + found + beyond, ngram))) if found else []
+
+
+def elements(text, tokenizer="ascii", ngram=1):
+    """The set of a text, in order."""
+    if tokenizer != "text":
+        return tokens(text, tokenizer, ngram)
+    counters = collections.defaultdict(itertools.count)
+    return [("WINDOW", (x, next(counters[x]))) for x in text_windows(text, ngram)]
+
+
 def tokens(text, tokenizer="ascii", ngram=1):
-    """The set of a text, in order of first appearance."""
+    """What minhash_tokens shows. Except for 'text', that is the set."""
+    if tokenizer == "text":
+        return [" ".join(filter(None, window)) for window in text_windows(text, ngram)]
     if tokenizer == "chars":
         return list(dict.fromkeys(windows(text, ngram)))
     if tokenizer == "ascii":
         found = re.findall("[A-Za-z0-9_]+", text)
+    elif not any(character_class(x) and unicodedata.category(x)[0] != "M" for x in text):
+        found = []
     else:
         found = []
         for kind, characters in itertools.groupby(text, character_class):

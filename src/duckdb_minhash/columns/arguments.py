@@ -3,9 +3,14 @@
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
+from ..defaults import NGRAMS, TOKENIZERS, Reading
 from ..errors import MinhashError
+from ..kernels.sets import Sets
 from ..kernels.sketch.estimates import MAX_K
-from ..kernels.text.tokens import TOKENIZERS
+from ..kernels.text import forms
+from ..kernels.text.tokens import hash_tokens
 
 MAX_NGRAM = 64
 
@@ -42,29 +47,45 @@ def fraction(name: str, value: Any) -> float:
     return float(value)
 
 
+def flag(name: str, value: Any) -> bool | None:
+    if not isinstance(value, bool | np.bool_ | None):
+        raise MinhashError(f"{name} must be true or false, got {show(value)}")
+    return None if value is None else bool(value)
+
+
 class Tokenization:
     """How text becomes a set: what the user asked for, over the function's own defaults."""
 
-    def __init__(self, tokenizer: Any, ngram: Any, defaults: tuple[str, int]) -> None:
+    def __init__(
+        self, tokenizer: Any, ngram: Any, defaults: Reading, normalize: Any = None
+    ) -> None:
         if tokenizer is not None and tokenizer not in TOKENIZERS:
             raise MinhashError(
-                f"tokenizer must be 'ascii', 'words' or 'chars', got {show(tokenizer)}"
+                f"tokenizer must be 'ascii', 'words', 'chars' or 'text', got {show(tokenizer)}"
             )
-        self.tokenizer: str = tokenizer or defaults[0]
-        self.ngram = 3 if tokenizer == "chars" else defaults[1]
-        self._text_only = "tokenizer := 'chars'" if tokenizer == "chars" else ""
+        self.tokenizer: str = tokenizer or defaults.tokenizer
+        self.ngram = NGRAMS.get(self.tokenizer, defaults.ngram)
         if ngram is not None:
             self.ngram = integer("ngram", ngram, 1, MAX_NGRAM)
-            if self.ngram > 1:
-                self._text_only = f"ngram := {self.ngram}"
+        self.normalize = defaults.normalize if flag("normalize", normalize) is None else normalize
+        asked = {
+            f"ngram := {self.ngram}": ngram is not None and self.ngram > 1,
+            f"tokenizer := {tokenizer!r}": tokenizer in NGRAMS,
+            "normalize := true": normalize,
+        }
+        self.text_only = [option for option, given in asked.items() if given]
 
     def check_suits_lists(self) -> None:
-        if self._text_only:
+        if self.text_only:
             raise MinhashError(
-                f"{self._text_only} applies only to text, got a list, which is always its elements"
+                f"{self.text_only[0]} applies only to text, got a list, "
+                "which is always its elements"
             )
 
+    def prepare(self, data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """UTF-8 rows as the tokenizer is to see them."""
+        return forms.folded(data, offsets) if self.normalize else (data, offsets)
 
-PUBLISHED = ("ascii", 1)
-FINDING = ("words", 1)
-REMOVING = ("words", 2)
+    def hashes(self, data: np.ndarray, offsets: np.ndarray) -> Sets:
+        """The element hashes of UTF-8 rows, in order. Only 'text' gives no repeats."""
+        return hash_tokens(*self.prepare(data, offsets), self.tokenizer, self.ngram)

@@ -14,13 +14,17 @@ _MAX_SMALL_OFFSET = 2**31 - 1
 
 
 def plain(array: Any) -> pa.Array:
-    """One chunk, without dictionary or extension wrapping."""
+    """One chunk, without dictionary, run-end or extension wrapping."""
     if isinstance(array, pa.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     if isinstance(array, pa.ExtensionArray):
         return plain(array.storage)
     if isinstance(array, pa.DictionaryArray):
         return _without_views(plain(array.dictionary)).take(array.indices)
+    if isinstance(array, pa.RunEndEncodedArray):
+        rows = np.arange(len(array)) + array.offset
+        runs = np.searchsorted(array.run_ends.to_numpy(), rows, "right")
+        return plain(array.values).take(from_numbers(runs))
     return _without_views(array)
 
 

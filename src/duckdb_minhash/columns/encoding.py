@@ -52,6 +52,18 @@ def check_size(size: int) -> None:
         raise MinhashError(f"one value can hold up to {MAX_BYTES} bytes, got {size}")
 
 
+def encoded(text: str) -> tuple[np.ndarray, np.ndarray]:
+    """One text as the kernels take a column: its UTF-8 bytes, and offsets."""
+    try:
+        data = text.encode()
+    except UnicodeEncodeError as error:
+        raise MinhashError(
+            f"text must be valid Unicode, got the surrogate {text[error.start]!r} at {error.start}"
+        ) from None
+    check_size(len(data))
+    return np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64)
+
+
 def hash_bytes(name: str, data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     check_size(data.size // 2)  # the rows of one piece of work, not a single value
     return hashing.hash_ranges(TAGS[name], data, offsets[:-1], offsets[1:])

@@ -8,7 +8,7 @@ import pyarrow as pa
 from ..errors import MinhashError
 from ..kernels import hashing, parallel, ragged, sets
 from ..kernels.sketch import signing
-from ..kernels.text import tokens
+from ..kernels.text import forms, tokens
 from . import arrays
 from .arguments import Tokenization
 from .sources import Source, pieces, text_piece
@@ -35,23 +35,40 @@ def minhash(source: Source, k: int, threads: int = 1) -> pa.Array:
     return arrays.from_words(matrix, np.arange(0, matrix.size + 1, k), present)
 
 
-def token_lists(text: Any, kind: SqlType, how: Tokenization, threads: int = 1) -> pa.Array:
-    """Each text's set as strings, in order of first appearance; NULL for NULL."""
+def _texts(text: Any, kind: SqlType) -> pa.Array:
     if kind.name not in ("VARCHAR", "NULL"):
         raise MinhashError(f"text must be VARCHAR, got {kind}; cast it with x::VARCHAR")
-    array = Source(text, kind, how).array
+    return arrays.plain(text) if kind.name == "VARCHAR" else pa.nulls(len(text), pa.string())
+
+
+def normalized(text: Any, kind: SqlType, threads: int = 1) -> pa.Array:
+    """Each text without what a reader ignores; NULL for NULL."""
+    array = _texts(text, kind)
+    data, offsets = arrays.strings(array)
+    found = parallel.run(
+        lambda rows: forms.folded(*text_piece(data, offsets, rows)),
+        pieces(offsets, threads),
+        threads,
+    )
+    lengths = np.concatenate([np.diff(bounds) for _, bounds in found])
+    folded = np.concatenate([part for part, _ in found])
+    return arrays.from_bytes(folded, ragged.offsets_of(lengths), arrays.valid(array), text=True)
+
+
+def token_lists(text: Any, kind: SqlType, how: Tokenization, threads: int = 1) -> pa.Array:
+    """Each text's set as strings, in order of first appearance; NULL for NULL."""
+    array = _texts(text, kind)
     data, offsets = arrays.strings(array)
 
     def list_tokens(rows: slice) -> tuple[pa.Array, np.ndarray]:
-        joined, spans, firsts = tokens.tokenize(
-            *text_piece(data, offsets, rows), how.tokenizer, how.ngram
-        )
-        bounds = spans[: firsts[-1]].view(np.uint32).reshape(-1, 2).astype(np.int64)
-        hashes = hashing.hash_in_place(hashing.STRING_TAG, joined, spans, len(bounds))
-        places = np.empty(len(bounds), np.int64)
-        sizes = sets.distinct(sets.divided(hashes, firsts), places).sizes
-        places = places[: sizes.sum()]
-        packed = ragged.pack(joined, bounds[places, 0], bounds[places, 1])
+        found = tokens.tokenize(*text_piece(data, offsets, rows), how.tokenizer, how.ngram)
+        bounds, sizes = found.bounds, np.diff(found.firsts)
+        if how.tokenizer != "text":  # whose repeats count
+            hashes = hashing.hash_in_place(hashing.STRING_TAG, *found[:2], len(bounds))
+            places = np.empty(len(bounds), np.int64)
+            sizes = sets.distinct(sets.divided(hashes, found.firsts), places).sizes
+            bounds = bounds[places[: sizes.sum()]]
+        packed = ragged.pack(found.data, *np.ascontiguousarray(bounds.T))
         return arrays.from_bytes(*packed, text=True).cast(pa.large_string()), sizes
 
     strings, sizes = zip(*parallel.run(list_tokens, pieces(offsets, threads), threads), strict=True)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..errors import Advice, MinhashError
 from ..kernels import parallel, ragged
-from ..kernels.sets import Sets, distinct, divided, hash_tokens
+from ..kernels.sets import Sets, distinct, divided
 from . import arrays, encoding
 from .arguments import Tokenization
 from .elements import hash_elements
@@ -20,6 +20,16 @@ R = TypeVar("R")
 # A piece of work, in bytes: large enough to dwarf Python's overhead, small enough for the cache.
 _LARGEST_PIECE = 1 << 19
 _SMALLEST_PIECE = 1 << 17
+
+_AS_TEXT = Advice(
+    "cast it with x::VARCHAR for its tokens, or write [x] for a set of one",
+    *["convert the column to text, or choose another"] * 2,
+)
+# As text, a map's keys would be parted from their values, and {a: 1, b: 2} equal {a: 2, b: 1}.
+_AS_ENTRIES = Advice(
+    "write map_entries(x) for its keys with their values, or map_keys(x)",
+    *["convert the column to a list of its entries or of its keys"] * 2,
+)
 
 
 def pieces(offsets: np.ndarray, threads: int) -> list[slice]:
@@ -70,10 +80,7 @@ class Source:
         else:
             raise MinhashError(
                 f"source must be text, a list, JSON or VARIANT, got {self.kind}",
-                Advice(
-                    "cast it with x::VARCHAR for its tokens, or write [x] for a set of one",
-                    *["convert the column to text, or choose another"] * 2,
-                ),
+                _AS_ENTRIES if self.kind.name == "MAP" else _AS_TEXT,
             )
 
     def __len__(self) -> int:
@@ -89,16 +96,24 @@ class Source:
         return _either(members, text.hashes(slice(0, len(text))))
 
     def sets(self, rows: slice) -> Sets:
-        return distinct(self.hashes(rows))
+        """End to end, each in order of first appearance."""
+        hashes = self.hashes(rows)
+        counted = self.kind.name == "VARCHAR" and self.tokenization.tokenizer == "text"
+        return hashes if counted else distinct(hashes)
+
+    def texts(self, rows: slice) -> np.ndarray:
+        """Which rows would be read as text, rather than as a list."""
+        if self.kind.name == "JSON":
+            return arrays.valid(open_json(self.array[rows])[0])
+        if self.kind.name == "VARIANT":
+            return arrays.valid(arrays.field(self.array[rows], "text"))
+        return np.full(rows.stop - rows.start, self.kind.name != "LIST")
 
     def hashes(self, rows: slice) -> Sets:
         """With repeats, which a signature does not mind."""
         match self.kind.name:
             case "VARCHAR" | "NULL":
-                how = self.tokenization
-                return hash_tokens(
-                    *text_piece(self._data, self._offsets, rows), how.tokenizer, how.ngram
-                )
+                return self.tokenization.hashes(*text_piece(self._data, self._offsets, rows))
             case "LIST":
                 offsets = self._offsets[rows.start : rows.stop + 1]
                 hashes = hash_elements(self._items[offsets[0] : offsets[-1]], self.kind.element)

@@ -130,7 +130,7 @@ def parse(text: str) -> SqlType:
 
 def of_arrow(kind: pa.DataType) -> SqlType:
     """The type that DuckDB would read an Arrow type as."""
-    if pa.types.is_dictionary(kind):
+    if pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):
         return of_arrow(kind.value_type)
     if pa.types.is_map(kind):
         return SqlType("MAP", (of_arrow(kind.key_type), of_arrow(kind.item_type)))

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from ..columns.arguments import integer
+from ..columns.encoding import encoded
 from ..errors import MinhashError
-from ..index.documents import encoded
 from ..kernels.text.tokens import tokenize
 from ..queries import calls
 from ..queries.calls import Options

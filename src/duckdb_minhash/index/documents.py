@@ -8,30 +8,19 @@ import numpy as np
 import pyarrow as pa
 
 from ..columns import arrays, sketches
-from ..columns.arguments import FINDING, Tokenization, show, signature_length
+from ..columns.arguments import Tokenization, show, signature_length
 from ..columns.elements import hash_elements
-from ..columns.encoding import check_size
+from ..columns.encoding import encoded
 from ..columns.fingerprints import fingerprints
 from ..columns.signatures import check_lengths
 from ..columns.sources import Source
 from ..columns.sql_types import of_arrow
+from ..defaults import FINDING
 from ..errors import MinhashError, blaming
 from ..kernels import parallel, sets
 from ..kernels.sketch import estimates, signing
 
 Document = str | Iterable[Any] | None
-
-
-def encoded(text: str) -> tuple[np.ndarray, np.ndarray]:
-    """One text as the kernels take a column: its UTF-8 bytes, and offsets."""
-    try:
-        data = text.encode()
-    except UnicodeEncodeError as error:
-        raise MinhashError(
-            f"text must be valid Unicode, got the surrogate {text[error.start]!r} at {error.start}"
-        ) from None
-    check_size(len(data))
-    return np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64)
 
 
 def _as_arrow(values: Any) -> pa.Array:
@@ -140,7 +129,7 @@ class MinHash:
 
     def _set(self, doc: Any) -> sets.Sets:
         if isinstance(doc, str):
-            return sets.hash_tokens(*encoded(doc), self._how.tokenizer, self._how.ngram)
+            return self._how.hashes(*encoded(doc))
         elements = _elements(doc)
         self._how.check_suits_lists()
         hashes = _hash_elements(elements)

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..columns.arguments import FINDING, REMOVING, Tokenization, integer, show
+from ..columns.arguments import Tokenization, integer, show
 from ..columns.signatures import check_lengths
 from ..columns.sql_types import SqlType, check_comparable
+from ..defaults import FINDING, Reading
 from ..errors import Advice, MinhashError
 from ..kernels.join.banding import Rule
 from ..kernels.sketch.estimates import MAX_K
 from . import layout
 
+REMOVING = Reading("words", 2)
 MAX_ROWS = 2**31 - 1
 
 

@@ -1,16 +1,20 @@
 """How kernels are compiled and cached, and the array types that they take."""
 
+import contextlib
 import functools
 import inspect
 import threading
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 import numba
 import numpy as np
 import xxhash
 from numba import types
+from numba.core.caching import FunctionCache
+from numba.core.codegen import get_host_cpu_features
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,6 +28,8 @@ BytesIn = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True)]
 WordsIn = Annotated[np.ndarray, types.Array(types.uint64, 1, "C", readonly=True)]
 IndexIn = Annotated[np.ndarray, types.Array(types.int64, 1, "C", readonly=True)]
 IntsIn = Annotated[np.ndarray, types.Array(types.int32, 1, "C", readonly=True)]
+HalvesIn = Annotated[np.ndarray, types.Array(types.uint32, 1, "C", readonly=True)]
+ShortsIn = Annotated[np.ndarray, types.Array(types.uint16, 1, "C", readonly=True)]
 MatrixIn = Annotated[np.ndarray, types.Array(types.uint64, 2, "C", readonly=True)]
 Bytes = Annotated[np.ndarray, types.uint8[::1]]
 Words = Annotated[np.ndarray, types.uint64[::1]]
@@ -46,11 +52,28 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+_config: Any = numba.config
+
+# What the kernels are compiled for. Set but empty, as for a generic CPU, it means none.
+CPU_FEATURES: str = (
+    get_host_cpu_features() if _config.CPU_FEATURES is None else _config.CPU_FEATURES
+)
+
+
+def _sources(folder: Traversable) -> Iterator[bytes]:
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):
+        if path.name.endswith(".py"):
+            yield path.read_bytes()
+        elif path.is_dir() and path.name != "__pycache__":
+            yield from _sources(path)
+
+
 @functools.cache
 def _source_digest() -> str:
-    digest = xxhash.xxh64(seed=bool(numba.config.BOUNDSCHECK))  # type: ignore[attr-defined]
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
+    """Of all that a kernel's code depends on. The features decide the widths of lanes."""
+    digest = xxhash.xxh64(CPU_FEATURES.encode(), seed=bool(_config.BOUNDSCHECK))
+    for source in _sources(resources.files(__package__)):
+        digest.update(source)
     return digest.hexdigest()
 
 
@@ -63,10 +86,13 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     # Numba names a cache file after the function and watches only that function's own file. With
     # the digest in the name, a change to any helper or constant also leads to a new file.
     function.__qualname__ = f"{function.__name__}_{_source_digest()}"
-    try:
-        return numba.njit(arguments, cache=True, **_OPTIONS)(function)
-    except (RuntimeError, OSError):  # nowhere to keep a cache
-        return numba.njit(arguments, **_OPTIONS)(function)
+    cached = functools.partial(numba.njit(arguments, cache=True, **_OPTIONS), function)
+    with contextlib.suppress(Exception):
+        return cached()
+    with contextlib.suppress(Exception):  # a damaged cache fails in as many ways as a pickle can
+        FunctionCache(function).flush()
+        return cached()
+    return numba.njit(arguments, **_OPTIONS)(function)  # nowhere to keep a cache
 
 
 def kernel(function: F) -> F:

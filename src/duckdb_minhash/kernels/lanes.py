@@ -9,14 +9,15 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import config, types
+from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
+from .jit import CPU_FEATURES
+
 # Without AVX-512 there are fewer registers, and a product of 64-bit lanes takes seven instructions.
-HAS_AVX512 = "+avx512dq" in (getattr(config, "CPU_FEATURES", None) or get_host_cpu_features())
+HAS_AVX512 = "+avx512dq" in CPU_FEATURES
 
 # The number of lanes, when they are loaded from an array of uint64, uint32 or uint16.
 WIDTH = 16
@@ -210,11 +211,43 @@ def bytes_between(emit: _Emitter, data: Any, index: Any, low: Any, high: Any) ->
     return emit.ir.bitcast(emit.at_least(emit.spread(emit.ir.sub(high, low), kind), above), _I64)
 
 
+def _copy(count: int, change: Callable[[_Emitter, Any], Any] = lambda _, block: block) -> Any:
+    """A function that sets target[to : to + count] from source[start : start + count], as bytes."""
+    kind = ir.VectorType(_I8, count)
+
+    def copy(emit: _Emitter, target: Any, to: Any, source: Any, start: Any) -> None:
+        block = change(emit, emit.load(source, start, count, kind))
+        emit.ir.store(block, emit.pointer(target, to, count, kind), align=1)
+
+    return _returns(types.none)(copy)
+
+
+def _fold_ascii(emit: _Emitter, block: Any) -> Any:
+    """Capitals become small letters, and white space a space."""
+    for low, count, then in ((65, 26, emit.ir.add(*emit.alike(block, _I64(32)))), (9, 5, _I64(32))):
+        block = emit.where_at_least(
+            emit.ir.sub(*emit.alike(block, _I64(low))), _I64(count), block, then
+        )
+    return block
+
+
+copy_16, copy_block, copy_folded = _copy(16), _copy(BLOCK), _copy(BLOCK, _fold_ascii)
+
+
 @_returns(types.none)
-def copy_16(emit: _Emitter, target: Any, to: Any, source: Any, start: Any) -> None:
-    """target[to : to + 16] = source[start : start + 16], for bytes."""
-    block = ir.VectorType(_I8, 16)
-    emit.ir.store(emit.load(source, start, 16, block), emit.pointer(target, to, 16, block), align=1)
+def increment(emit: _Emitter, array: Any, index: Any) -> None:
+    """array[index] += 1, which no other thread's `increment` can undo."""
+    kind = array.data.type.pointee
+    emit.ir.atomic_rmw("add", emit.pointer(array, index, 1, kind), kind(1), "monotonic")
+
+
+@_returns(types.none)
+def prefetch(emit: _Emitter, array: Any, index: Any) -> None:
+    """Begin to fetch array[index], which may lie outside the array, into the cache."""
+    address = emit.ir.bitcast(emit.ir.gep(array.data, [index]), _I8.as_pointer())
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+    function = cgutils.get_or_insert_function(emit.ir.module, kind, "llvm.prefetch.p0")
+    emit.ir.call(function, [address, _I32(0), _I32(3), _I32(1)])
 
 
 @_returns(types.int64)

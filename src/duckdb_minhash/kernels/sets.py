@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .hashing import STRING_TAG, hash_in_place
 from .jit import Halves, Index, IndexIn, Signed, U, Words, WordsIn, helper, kernel
-from .text.tokens import tokenize
 
 _FREE = 0xFFFFFFFF
 _NOT_WANTED = np.empty(0, np.int64)
@@ -115,12 +113,6 @@ def distinct(rows: Sets, places: np.ndarray = _NOT_WANTED) -> Sets:
     )
     _drop_repeats(*rows, new_table(int(rows.sizes.max(initial=0))), elements, firsts, places)
     return divided(elements[: firsts[-1]], firsts)
-
-
-def hash_tokens(data: np.ndarray, offsets: np.ndarray, tokenizer: str, ngram: int) -> Sets:
-    """The hashes of each row's tokens, with their repeats."""
-    data, spans, firsts = tokenize(data, offsets, tokenizer, ngram)
-    return divided(hash_in_place(STRING_TAG, data, spans, firsts.item(-1)), firsts)
 
 
 @kernel

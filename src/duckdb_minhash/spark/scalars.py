@@ -9,7 +9,9 @@ from pyspark.sql.functions import arrow_udf
 from ..columns import arguments, arrays, signatures, sketches
 from ..columns.arguments import Tokenization, show
 from ..columns.sources import Source
+from ..defaults import PUBLISHED
 from ..errors import MinhashError, blaming
+from ..joins.spec import REMOVING
 from .columns import sql_type
 from .tasks import threads
 
@@ -38,7 +40,7 @@ def minhash(
     source: pa.Array, k: pa.Array, tokenizer: pa.Array = None, ngram: pa.Array = None
 ) -> pa.Array:
     with blaming("minhash"):
-        return _sign(source, _constant("k", k), tokenizer, ngram, arguments.PUBLISHED)
+        return _sign(source, _constant("k", k), tokenizer, ngram, PUBLISHED)
 
 
 def lsh_signature(
@@ -48,7 +50,7 @@ def lsh_signature(
     ngram: pa.Array = None,
 ) -> pa.Array:
     with blaming("lsh_signature"):
-        return _sign(source, _constant("k", k, 128), tokenizer, ngram, arguments.REMOVING)
+        return _sign(source, _constant("k", k, 128), tokenizer, ngram, REMOVING)
 
 
 def minhash_similarity(a: pa.Array, b: pa.Array) -> pa.Array:

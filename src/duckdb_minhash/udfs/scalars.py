@@ -6,15 +6,17 @@ import pyarrow as pa
 from ..columns import arguments, arrays, signatures, sketches, sql_types
 from ..columns.arguments import Tokenization
 from ..columns.sources import Source
+from ..defaults import FINDING, PUBLISHED
 from ..errors import MinhashError
 from ..joins import layout
+from ..joins.spec import REMOVING
 from .declaring import Options, udf
 
 
 def _tokenization(options: Options) -> Tokenization:
-    defaults = {"lsh_signature": arguments.REMOVING}.get(options["function"], arguments.PUBLISHED)
+    defaults = {"lsh_signature": REMOVING}.get(options["function"], PUBLISHED)
     if options["function"].startswith("set_"):
-        defaults = arguments.FINDING
+        defaults = FINDING
     return Tokenization(options.get("tokenizer"), options.get("ngram"), defaults)
 
 
@@ -32,6 +34,11 @@ def sign(source: pa.Array, options: Options) -> pa.Array:
 def tokens(text: pa.Array, options: Options) -> pa.Array:
     kind = sql_types.parse(options["type"])
     return sketches.token_lists(text, kind, _tokenization(options), options["threads"])
+
+
+@udf("_minhash_normalize", "VARCHAR")
+def normalize(text: pa.Array, options: Options) -> pa.Array:
+    return sketches.normalized(text, sql_types.parse(options["type"]), options["threads"])
 
 
 @udf("_minhash_compare_sets", "DOUBLE")

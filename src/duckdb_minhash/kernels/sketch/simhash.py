@@ -2,18 +2,11 @@
 
 import numpy as np
 
-from ..jit import BytesIn, Index, IndexIn, Matrix, U, helper, kernel
-from ..text.tokens import decode
+from ..jit import BytesIn, Index, IndexIn, Matrix, U, kernel
+from ..text.utf8 import decode, is_white_space
 
 _FNV_OFFSET = U(0xCBF29CE484222325)
 _FNV_PRIME = U(0x100000001B3)
-
-
-@helper
-def _is_white_space(point: int) -> bool:
-    if point < 0x1680:
-        return (point == 0x20) | (9 <= point <= 13) | (point == 0x85) | (point == 0xA0)
-    return 0x2000 <= point <= 0x200A or point in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
 
 
 @kernel
@@ -25,7 +18,7 @@ def _pieces(data: BytesIn, offsets: IndexIn, starts: Index, ends: Index, firsts:
         start = at
         while at < end:
             point, following = decode(data, at, end)
-            space = _is_white_space(point)
+            space = is_white_space(point)
             starts[U(n)], ends[U(n)] = start, at
             n += space & (at > start)
             start = following if space else start

@@ -1,4 +1,4 @@
-"""Text to spans: the three tokenizers, and windows of tokens.
+"""Text to spans: the tokenizers, and windows of tokens.
 
 Rows lie end to end in a UTF-8 byte array, divided by `offsets`. `firsts[row]` is the number of a
 row's first span. Spans are written as halves: a start, then an end.
@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..hashing import empty_spans
+from ..hashing import STRING_TAG, empty_spans, hash_in_place
 from ..jit import Bytes, BytesIn, Halves, Index, IndexIn, Signed, U, helper, kernel
-from ..lanes import BLOCK, bytes_between, copy_16, count_ones, trailing_zeros
-from . import unicode
-
-TOKENIZERS = ("ascii", "words", "chars")
+from ..lanes import BLOCK, copy_16, count_ones, trailing_zeros
+from ..ragged import offsets_of, positions
+from ..sets import Sets, divided
+from . import forms, typed, unicode
+from .unicode import MARK
+from .utf8 import between, decode, mark_bytes, whole_block, word_bytes
 
 
 class Spans(NamedTuple):
@@ -21,21 +23,10 @@ class Spans(NamedTuple):
     spans: np.ndarray  # from `empty_spans`
     firsts: np.ndarray
 
-
-@helper
-def decode(data: BytesIn, at: int, end: int) -> tuple[int, int]:
-    """The code point at `at`, and where the next begins."""
-    lead = Signed(data[U(at)])
-    if lead < 0xC0:
-        return lead & 0x7F, at + 1
-    if lead < 0xE0 and at + 1 < end:
-        return (lead & 0x1F) << 6 | (data[U(at + 1)] & 0x3F), at + 2
-    if lead < 0xF0 and at + 2 < end:
-        return (lead & 0xF) << 12 | (data[U(at + 1)] & 0x3F) << 6 | (data[U(at + 2)] & 0x3F), at + 3
-    point = lead & 0x7
-    for i in range(at + 1, min(at + 4, end)):
-        point = point << 6 | (data[U(i)] & 0x3F)
-    return min(point, 0x10FFFF), min(at + 4, end)
+    @property
+    def bounds(self) -> np.ndarray:
+        """A matrix of each span's start and end."""
+        return self.spans[: self.firsts[-1]].view(np.uint32).reshape(-1, 2).astype(np.int64)
 
 
 @helper
@@ -45,20 +36,15 @@ def _split_runs(
     """Append a row's words, from a mask of each block's word bytes; -1 if it needs windows."""
     carry, spill = U(0), U(0)
     for at in range(start, end, BLOCK):
-        safe = min(at, data.size - BLOCK)
-        word = bytes_between(data, safe, 65, 90) | bytes_between(data, safe, 97, 122)
-        word |= bytes_between(data, safe, 48, 57) | bytes_between(data, safe, 95, 95)
-        inside = ~U(0) >> U(max(BLOCK - (end - at), 0))
-        word, spill = (word >> U(at - safe)) & inside | spill, U(0)
-        leads = (bytes_between(data, safe, 192, 255) >> U(at - safe)) & inside
+        word, spill = word_bytes(data, at, end) | spill, U(0)
+        leads = between(data, at, end, 192, 255)
         while leads and classes.size:
             bit = trailing_zeros(leads)
             leads &= leads - U(1)
             point, following = decode(data, at + bit, end)
             if classes[U(point)] > 1:
                 return -1
-            own = (U(classes[U(point)]) << U(following - at - bit)) - U(classes[U(point)])
-            word, spill = word | own << U(bit), own >> U(1) >> U(63 - bit)
+            word, spill = mark_bytes(word, spill, bit, following - at - bit, classes[U(point)])
         edges = word ^ ((word << U(1)) | carry)
         carry = word >> U(63)
         stop = n + count_ones(edges)
@@ -97,9 +83,23 @@ def _split_windows(
     return n + 2 * ((run == 1) | (length < run))
 
 
+@helper
+def _only_marks(data: BytesIn, at: int, end: int, classes: BytesIn, traits: BytesIn) -> bool:
+    while at < end:
+        point, at = decode(data, at, end)
+        if classes[U(point)] and not traits[U(point)] & MARK:
+            return False
+    return True
+
+
 @kernel
 def _words(
-    data: BytesIn, offsets: IndexIn, classes: BytesIn, halves: Halves, firsts: Index
+    data: BytesIn,
+    offsets: IndexIn,
+    classes: BytesIn,
+    traits: BytesIn,
+    halves: Halves,
+    firsts: Index,
 ) -> None:
     """With no `classes`, this is the 'ascii' tokenizer."""
     n = 0
@@ -107,7 +107,11 @@ def _words(
         firsts[row] = n >> 1
         start, end = offsets[row], offsets[row + 1]
         after = _split_runs(data, start, end, classes, halves, n)
-        n = after if after >= 0 else _split_windows(data, start, end, classes, halves, n)
+        after = after if after >= 0 else _split_windows(data, start, end, classes, halves, n)
+        # The marks that turn a symbol into an emoji are no word, or all such texts would be equal.
+        if after > n and classes.size and data[halves[U(n)]] >= 0xCC:
+            after = n if _only_marks(data, start, end, classes, traits) else after
+        n = after
     firsts[-1] = n >> 1
 
 
@@ -159,28 +163,58 @@ def _windows(ngram: int, halves: Halves, firsts: Index) -> None:
         firsts[row + 1] = n
 
 
-_NO_CLASSES = np.empty(0, np.uint8)
+_NO_TABLE = np.empty(0, np.uint8)
 
 
-def tokenize(data: np.ndarray, offsets: np.ndarray, tokenizer: str, ngram: int) -> Spans:
-    """Every token or window of every row, in order. `data` is at most 1 GiB."""
-    size = data.size
-    if size < BLOCK:
-        short, data = data, np.zeros(BLOCK, np.uint8)
-        data[:size] = short
+def split(data: np.ndarray, offsets: np.ndarray, tokenizer: str) -> Spans:
+    """Every token of every row, in order. For 'text' they lie in the cleaned text."""
+    if tokenizer == "text":
+        data, offsets = forms.cleaned(data, offsets)
+    size, data = data.size, whole_block(data)
     firsts = np.empty(offsets.size, np.int64)
     # Words take two bytes each at least, counting what separates them, or come one to a row.
     spans = empty_spans(size if tokenizer == "chars" else size // 2 + offsets.size)
     halves = spans.view(np.uint32)
     if tokenizer == "chars":
         _chars(data, offsets, halves, firsts)
+    elif tokenizer == "text":
+        typed.split(data, offsets, unicode.classes(), halves, firsts)
+    elif tokenizer == "words":
+        _words(data, offsets, unicode.classes(), unicode.traits(), halves, firsts)
     else:
-        classes = unicode.classes() if tokenizer == "words" else _NO_CLASSES
-        _words(data, offsets, classes, halves, firsts)
+        _words(data, offsets, _NO_TABLE, _NO_TABLE, halves, firsts)
+    return Spans(data, spans, firsts)
+
+
+def _past_the_ends(tokens: Spans, ngram: int) -> Spans:
+    """The windows of 'text', each as the tokens that it has."""
+    counts = typed.window_counts(tokens.firsts, ngram)
+    firsts, stops = (np.repeat(x, counts) for x in (tokens.firsts[:-1], tokens.firsts[1:]))
+    last, bounds = positions(tokens.firsts[:-1], tokens.firsts[:-1] + counts), tokens.bounds
+    spans = empty_spans(last.size)
+    halves = spans[: last.size].view(np.uint32)
+    halves[0::2] = bounds[np.maximum(last - ngram + 1, firsts), 0]
+    halves[1::2] = bounds[np.minimum(last, stops - 1), 1]
+    return Spans(tokens.data, spans, offsets_of(counts))
+
+
+def tokenize(data: np.ndarray, offsets: np.ndarray, tokenizer: str, ngram: int) -> Spans:
+    """Every token or window of every row, in order. `data` is at most 1 GiB."""
+    data, spans, firsts = split(data, offsets, tokenizer)
     if ngram > 1:
+        halves = spans.view(np.uint32)
         if tokenizer != "chars":
             count = int(firsts[-1])
-            joined = np.empty(3 * size + count + 16, np.uint8)  # a byte is in three tokens at most
+            joined = np.empty(3 * data.size + count + 16, np.uint8)  # a byte is in 3 tokens at most
             data = joined[: _join(data, halves[: 2 * count], joined)]
+        if tokenizer == "text":
+            return _past_the_ends(Spans(data, spans, firsts), ngram)
         _windows(ngram, halves, firsts)
     return Spans(data, spans, firsts)
+
+
+def hash_tokens(data: np.ndarray, offsets: np.ndarray, tokenizer: str, ngram: int) -> Sets:
+    """The hashes of each row's elements, in order. Only 'text' gives no repeats."""
+    data, spans, firsts = tokenize(data, offsets, tokenizer, 1 if tokenizer == "text" else ngram)
+    hashes = hash_in_place(STRING_TAG, data, spans, firsts.item(-1))
+    return typed.windows(hashes, firsts, ngram) if tokenizer == "text" else divided(hashes, firsts)

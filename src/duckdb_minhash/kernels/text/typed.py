@@ -1,0 +1,101 @@
+"""The 'text' tokenizer: words with the symbols that touch them, and windows that count repeats."""
+
+from typing import Any
+
+import numpy as np
+
+from ..jit import BytesIn, Halves, Index, IndexIn, U, Words, WordsIn, helper, kernel
+from ..lanes import BLOCK, count_ones, trailing_zeros
+from ..mixing import GOLDEN, mix
+from ..ragged import offsets_of
+from ..sets import Sets, divided, find, new_table, table_mask
+from .utf8 import between, blank_bytes, decode, is_white_space, mark_bytes, word_bytes
+
+_REPEAT = U(0x6D696E6861736803)
+
+
+@helper
+def _write_bits(halves: Halves, n: int, at: int, bits: Any) -> int:
+    """Eight at a time, even too many, which saves mispredicted branches."""
+    stop = n + 2 * count_ones(bits)
+    while n < stop:
+        for i in range(8):
+            halves[U(n + 2 * i)] = at + trailing_zeros(bits)
+            bits &= bits - U(1)
+        n += 16
+    return stop
+
+
+@kernel
+def split(data: BytesIn, offsets: IndexIn, classes: BytesIn, halves: Halves, firsts: Index) -> None:
+    """A token begins after white space, and at each further word before the next white space."""
+    n = 0
+    for row in range(offsets.size - 1):
+        firsts[row] = n >> 1
+        end, closing = offsets[row + 1], n + 1
+        was_word = was_filled = was_leading = more_word = more_single = more_blank = U(0)
+        for at in range(offsets[row], end, BLOCK):
+            word, blank = word_bytes(data, at, end), blank_bytes(data, at, end)
+            word, single, blank = word | more_word, more_single, blank | more_blank
+            more_word = more_single = more_blank = U(0)
+            leads = rest = between(data, at, end, 192, 255)
+            while rest:
+                bit = trailing_zeros(rest)
+                rest &= rest - U(1)
+                point, following = decode(data, at + bit, end)
+                kind, length = classes[U(point)], following - at - bit
+                word, more_word = mark_bytes(word, more_word, bit, length, kind == 1)
+                single, more_single = mark_bytes(single, more_single, bit, length, kind > 1)
+                if kind == 0 and is_white_space(point):
+                    blank, more_blank = mark_bytes(blank, more_blank, bit, length, True)
+            filled = between(data, at, end, 0, 255) & ~blank
+            after_filled = filled << U(1) | was_filled
+            openings, symbols = filled & ~after_filled, filled & ~(word | single)
+            # Adding a bit to a run of leading symbols carries it to the word that they belong to.
+            carried = symbols + (openings & symbols | was_leading)
+            words = word & ~(word << U(1) | was_word) | single & leads
+            further = words & after_filled & ~(carried & ~symbols)
+            n = _write_bits(halves, n, at, openings | further)
+            closing = _write_bits(halves, closing, at, further | after_filled & ~filled)
+            was_word, was_filled, was_leading = word >> U(63), filled >> U(63), U(carried < symbols)
+        halves[U(closing)] = end
+    firsts[-1] = n >> 1
+
+
+@kernel
+def _windows(
+    tokens: WordsIn, firsts: IndexIn, ngram: int, table: Halves, repeats: Halves, out: Words
+) -> None:
+    oldest, n = U(1), 0
+    for _ in range(ngram):
+        oldest *= GOLDEN
+    for row in range(firsts.size - 1):
+        first, stop, start, window = firsts[row], firsts[row + 1], n, U(0)
+        mask = table_mask(table, stop - first + ngram)
+        for i in range(first, (stop + ngram - 1) * (stop > first)):
+            entering = tokens[U(min(i, stop - 1))] * U(i < stop)
+            leaving = tokens[U(max(i - ngram, first))] * U(i - ngram >= first)
+            window = window * GOLDEN + (entering - leaving * oldest)
+            element = mix(window)
+            slot, repeated = find(table, mask, out, start, n, element)
+            if repeated:
+                repeats[table[slot] - start] += 1
+                element = mix(window + repeats[table[slot] - start] * _REPEAT)
+            else:
+                table[slot], repeats[U(n - start)] = n, 0
+            out[U(n)] = element
+            n += 1
+
+
+def window_counts(firsts: np.ndarray, ngram: int) -> np.ndarray:
+    tokens = firsts[1:] - firsts[:-1]
+    return tokens + (ngram - 1) * (tokens > 0)
+
+
+def windows(tokens: np.ndarray, firsts: np.ndarray, ngram: int) -> Sets:
+    """Each row's elements, from its tokens' hashes. They are in the text's order, and distinct."""
+    sizes = window_counts(firsts, ngram)
+    offsets, largest = offsets_of(sizes), int(sizes.max(initial=0))
+    out = np.empty(offsets[-1], np.uint64)
+    _windows(tokens, firsts, ngram, new_table(largest), np.empty(largest, np.uint32), out)
+    return divided(out, offsets)
