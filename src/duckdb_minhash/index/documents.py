@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..columns.fingerprints import fingerprints
 from ..columns.signatures import check_lengths
 from ..columns.sources import Source
 from ..columns.sql_types import of_arrow
-from ..defaults import FINDING
+from ..defaults import FINDING, NUM_PERM
 from ..errors import MinhashError, blaming
 from ..kernels import parallel, sets
 from ..kernels.sketch import estimates, signing
@@ -75,8 +76,24 @@ def as_signature(value: Any) -> np.ndarray:
     return np.ascontiguousarray(array, np.int64)
 
 
+def is_wide(number: Any) -> bool:
+    """Whether a value is an integer beyond 32 bits, as nearly all of a signature's are."""
+    return isinstance(number, int | np.integer) and not -(1 << 32) < number < 1 << 32
+
+
+def looks_like_signature(value: Any) -> bool:
+    """Token ids and the like are a document's elements. So is anything in a set."""
+    is_sequence = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
+    return is_sequence and 2 * sum(map(is_wide, islice(value, 8))) > min(len(value), 8)
+
+
 def similarity(a: Any, b: Any) -> float | None:
-    """The share of equal positions in two signatures; None if either is None."""
+    """The share of equal positions in two signatures; None if either is None.
+
+    Args:
+        a: A signature.
+        b: Another of the same length, made with the same settings.
+    """
     if a is None or b is None:
         return None
     with blaming("similarity"):
@@ -88,7 +105,12 @@ def similarity(a: Any, b: Any) -> float | None:
 
 
 def simhash(text: str | Iterable[str | None] | None, bits: int = 64) -> int | None:
-    """The SimHash of a text, or of a list of features, at 64 or 128 bits; None without features."""
+    """A SimHash fingerprint, as in SQL; None without features.
+
+    Args:
+        text: A text, or a list of features.
+        bits: 64 or 128.
+    """
     with blaming("simhash"):
         if bits not in (64, 128):
             raise MinhashError(f"bits must be 64 or 128, got {show(bits)}")
@@ -106,15 +128,25 @@ class MinHash:
     """Signs documents as minhash(doc, num_perm, tokenizer, ngram) does in SQL.
 
     A document is a text, or an iterable of elements, where an int is a BIGINT and a float a DOUBLE.
-    Without `ngram`, it is 1, or 3 for "chars". With ngram=2, a text gets its lsh_signature.
+
+    Args:
+        num_perm: A signature's length, at most 256.
+        tokenizer: "words", "ascii", "chars", or "text", which reads a text as dedup does.
+        ngram: The tokens in each element. By default the tokenizer's own, as in SQL.
+        normalize: Apply minhash_normalize to each text first.
     """
 
     def __init__(
-        self, num_perm: int = 128, tokenizer: str = "words", ngram: int | None = None
+        self,
+        num_perm: int = NUM_PERM,
+        tokenizer: str = FINDING.tokenizer,
+        ngram: int | None = None,
+        *,
+        normalize: bool = FINDING.normalize,
     ) -> None:
         with blaming("MinHash"):
             self.num_perm = signature_length(num_perm, "num_perm")
-            self._how = Tokenization(tokenizer, ngram, FINDING)
+            self._how = Tokenization(tokenizer, ngram, FINDING, normalize)
 
     @property
     def tokenizer(self) -> str:
@@ -124,8 +156,26 @@ class MinHash:
     def ngram(self) -> int:
         return self._how.ngram
 
+    @property
+    def normalize(self) -> bool:
+        return bool(self._how.normalize)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The arguments that make a MinHash with the same signatures."""
+        return {
+            name: getattr(self, name) for name in ("num_perm", "tokenizer", "ngram", "normalize")
+        }
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MinHash) and self.settings == other.settings
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.settings.values()))
+
     def __repr__(self) -> str:
-        return f"MinHash({self.num_perm}, tokenizer={self.tokenizer!r}, ngram={self.ngram})"
+        more = ", normalize=True" if self.normalize else ""
+        return f"MinHash({self.num_perm}, tokenizer={self.tokenizer!r}, ngram={self.ngram}{more})"
 
     def _set(self, doc: Any) -> sets.Sets:
         if isinstance(doc, str):
@@ -136,7 +186,11 @@ class MinHash:
         return sets.divided(hashes, np.array([0, hashes.size]))
 
     def signature(self, doc: Document) -> np.ndarray | None:
-        """An int64 array of length num_perm; None for an empty set, None or NaN."""
+        """An int64 array of length num_perm; None for an empty set, None or NaN.
+
+        Args:
+            doc: A text, or an iterable of elements.
+        """
         if _is_missing(doc):
             return None
         try:
@@ -151,7 +205,11 @@ class MinHash:
         return out.view(np.int64)[0]
 
     def signatures(self, docs: Iterable[Document]) -> list[np.ndarray | None]:
-        """The signature of each document. Texts are signed together, on every core."""
+        """The signature of each document. Texts are signed together, on every core.
+
+        Args:
+            docs: An iterable of documents, or an Arrow array.
+        """
         with blaming("MinHash.signatures"):
             if isinstance(docs, str | bytes):
                 raise MinhashError("docs must be an iterable of documents, got one text")
@@ -171,5 +229,10 @@ class MinHash:
         return rows.tolist()
 
     def compare(self, a: Document, b: Document) -> float | None:
-        """The estimated similarity of two documents; None if either has no set."""
+        """The estimated similarity of two documents; None if either has no set.
+
+        Args:
+            a: A document.
+            b: Another.
+        """
         return similarity(self.signature(a), self.signature(b))

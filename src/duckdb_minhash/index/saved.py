@@ -2,8 +2,10 @@
 
 import json
 import os
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +15,20 @@ from ..columns import arrays
 from ..columns.signatures import Signatures, check_lengths
 from ..errors import MinhashError
 from ..kernels import ragged
+from . import checksum
+from .documents import MinHash
 
 FORMAT_VERSION = 1
+BLOCK_ROWS = 8192  # signatures that are copied at a time
 _METADATA_KEY = b"duckdb_minhash.index"
 _SETTINGS = ("threshold", "num_perm", "bands", "rows")
+
+
+class Contents(NamedTuple):
+    """An index's entries, handed over without a second copy of all the signatures."""
+
+    keys: list[Hashable]  # those that have no signature come last
+    blocks: Iterable[np.ndarray]  # the others' signatures, as the rows of matrices
 
 
 def _key_column(keys: list[Hashable]) -> pa.Array:
@@ -32,43 +44,73 @@ def _key_column(keys: list[Hashable]) -> pa.Array:
     )
 
 
-def write(
-    path: str | os.PathLike[str], index: Any, keys: list[Hashable], matrix: np.ndarray
-) -> None:
-    """The keys beyond the matrix's rows have no signature."""
+def write(path: str | os.PathLike[str], index: Any, contents: Contents) -> None:
     import pyarrow.parquet as pq
 
-    present = np.arange(len(keys)) < len(matrix)
-    lists = arrays.from_words(matrix, ragged.offsets_of(present * index.num_perm), present)
     settings = {"version": FORMAT_VERSION} | {name: getattr(index, name) for name in _SETTINGS}
-    table = pa.table(
-        {"id": _key_column(keys), "signature": lists},
-        metadata={_METADATA_KEY: json.dumps(settings)},
-    )
+    if index.minhash is not None:
+        settings["minhash"] = index.minhash.settings
+    keys, kind = _key_column(contents.keys), pa.list_(pa.int64())
+    schema = pa.schema({"id": keys.type, "signature": kind}, {_METADATA_KEY: json.dumps(settings)})
     with replacing(path) as partial:
-        pq.write_table(table, partial, use_dictionary=False)
+        with pq.ParquetWriter(partial, schema, use_dictionary=False) as writer:
+            for block in contents.blocks:
+                present = np.ones(len(block), bool)
+                lists = arrays.from_words(
+                    block, ragged.offsets_of(present * index.num_perm), present
+                )
+                writer.write_table(pa.table([keys[: len(block)], lists], schema=schema))
+                keys = keys[len(block) :]
+            if len(keys):
+                writer.write_table(pa.table([keys, pa.nulls(len(keys), kind)], schema=schema))
+            writer.add_key_value_metadata({checksum.KEY: checksum.BLANK})
+        checksum.seal(partial)
 
 
-def read(path: str | os.PathLike[str]) -> tuple[dict[str, Any], list[Hashable], np.ndarray]:
-    """The settings, keys and matrix that `write` was given."""
+def _settings(metadata: dict[bytes, bytes]) -> dict[str, Any]:
+    saved = json.loads(metadata[_METADATA_KEY])
+    if saved["version"] != FORMAT_VERSION:
+        raise MinhashError(
+            f"the file's format version must be {FORMAT_VERSION}, got {saved['version']}; "
+            "upgrade duckdb-minhash"
+        )
+    minhash = MinHash(**saved["minhash"]) if "minhash" in saved else None
+    return {name: saved[name] for name in _SETTINGS} | {"minhash": minhash}
+
+
+def _batches(file: Any, column: str) -> Iterator[pa.Array]:
+    for batch in file.iter_batches(BLOCK_ROWS, columns=[column], use_threads=False):
+        yield batch[column]
+
+
+def _blocks(file: Any, num_perm: int) -> Iterator[np.ndarray]:
+    has_ended = False
+    for column in map(Signatures, _batches(file, "signature")):
+        check_lengths(num_perm, column.lengths[column.present])
+        signed = int(column.present.sum())
+        if (signed and has_ended) or not column.present[:signed].all():
+            raise ValueError("keys without a signature are written last")
+        has_ended = signed < column.present.size
+        yield column.words.view(np.int64).reshape(-1, num_perm)
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Contents]]:
+    """The settings and contents that `write` was given. The blocks are read as they are used."""
     import pyarrow.parquet as pq
 
-    try:
-        with pq.ParquetFile(path) as file:
-            saved = json.loads(file.metadata.metadata[_METADATA_KEY])
-            if saved["version"] != FORMAT_VERSION:
-                raise MinhashError(
-                    f"the file's format version must be {FORMAT_VERSION}, got {saved['version']}; "
-                    "upgrade duckdb-minhash"
-                )
-            settings = {name: saved[name] for name in _SETTINGS}
-            table = file.read()
-        keys, column = table["id"].to_pylist(), Signatures(table["signature"])
-    except (pa.ArrowInvalid, KeyError, TypeError, json.JSONDecodeError):
-        raise MinhashError(
-            f"the file must be a whole one from MinHashLSH.save, got {os.fspath(path)!r}"
-        ) from None
-    check_lengths(settings["num_perm"], column.lengths[column.present])
-    order = np.argsort(~column.present, kind="stable").tolist()
-    matrix = column.words.view(np.int64).reshape(-1, settings["num_perm"])
-    return settings, list(map(keys.__getitem__, order)), matrix
+    refusal = f"the file must be a whole one from MinHashLSH.save, got {os.fspath(path)!r}"
+    with Path(path).expanduser().open("rb") as stream:
+        try:
+            file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            metadata = file.metadata.metadata
+            stored = metadata.get(checksum.KEY.encode())  # the first release wrote none
+            if stored is not None and not checksum.holds(stream, stored.decode()):
+                raise MinhashError(f"{refusal}, which is damaged: its checksum does not match")
+            settings = _settings(metadata)
+            keys = [key for batch in _batches(file, "id") for key in batch.to_pylist()]
+            yield settings, Contents(keys, _blocks(file, settings["num_perm"]))
+        except (MinhashError, MemoryError):
+            raise
+        except (pa.ArrowException, OSError, ValueError, KeyError, TypeError, AttributeError):
+            raise MinhashError(refusal) from None
