@@ -28,3 +28,13 @@ NGRAMS = {"chars": 3, "text": 5}  # in every function
 PUBLISHED = Reading("ascii", 1)
 FINDING = Reading("words", 1)
 REMOVING = Reading("text", 2)
+LINKING = Reading("chars", 1, normalize=True)
+CONTAINING = Reading("words", 5, normalize=True)
+
+MEASURES = ("jaccard", "idf_cosine")
+NEAREST_TOP = 1
+NEIGHBORS_TOP = 5
+NEAREST_MEASURE = "jaccard"  # of set_neighbors too
+LINK_MEASURE = "idf_cosine"
+LINK_THRESHOLD = 0.4
+CONTAINED_THRESHOLD = 0.5

@@ -28,7 +28,7 @@ _CHAIN_WORK = 16 * TASK_WORK  # between two chances to stop
 class _Party(NamedTuple):
     """One side while it is matched. The rows of a group are taken in order."""
 
-    index: PostingsIn
+    postings: PostingsIn
     group_of: Index  # by row
     wanted: Index  # by group: its best row when it last looked, or UNLINKED
     scores: Floats  # by group: that row's
@@ -59,17 +59,37 @@ def _party(index: Postings, rows: int) -> _Party:
 def _look(
     own: _Party, other: _Party, which: np.ndarray, floors: np.ndarray, measure: int, threads: int
 ) -> Generator[None, None, None]:
-    for wave in search_all(other.index, own.index.groups, which, floors, measure, 1, threads):
+    for wave in search_all(other.postings, own.postings.groups, which, floors, measure, 1, threads):
         for found in wave:
             groups = found.groups[found.counts > 0]
             own.wanted[groups], own.scores[groups] = found.rows, found.scores
         yield
 
 
+def _tied(
+    own: _Party, other: _Party, which: np.ndarray, measure: int, threads: int
+) -> Generator[None, None, np.ndarray]:
+    """Whether a second group is as good as the best. If not, two groups can link all their rows."""
+    groups = other.postings.groups
+    heads_only = groups._replace(stops=np.minimum(groups.stops, groups.heads + 1))
+    index, counts = other.postings._replace(groups=heads_only), [np.empty(0, np.int64)]
+    floors = own.scores[which]
+    for wave in search_all(index, own.postings.groups, which, floors, measure, 2, threads):
+        counts += [found.counts for found in wave]
+        yield
+    return np.concatenate(counts) > 1
+
+
+def _take(groups: Groups, which: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Remove so many rows from the head of each of these groups, and return them."""
+    groups.heads[which] += counts
+    return groups.members[ragged.positions(groups.heads[which] - counts, groups.heads[which])]
+
+
 def _link_mutual(
     a: _Party, b: _Party, rule: Rule, threads: int, links: Links
 ) -> Generator[None, None, None]:
-    ours, theirs = a.index.groups, b.index.groups
+    ours, theirs = a.postings.groups, b.postings.groups
     floors = np.full(a.wanted.size, rule.threshold, np.float64)
     yield from _look(a, b, np.arange(floors.size), floors, rule.measure, threads)
     hopeless, asking = a.wanted == UNLINKED, np.flatnonzero(a.wanted != UNLINKED)
@@ -80,10 +100,14 @@ def _link_mutual(
     yield from _look(b, a, which, offers[which], rule.measure, threads)
     mutual = b.wanted[asked] == ours.firsts[asking]
     asking, asked = asking[mutual], asked[mutual]
-    links.partners[ours.firsts[asking]] = theirs.firsts[asked]
-    links.scores[ours.firsts[asking]] = a.scores[asking]
-    ours.heads[asking] += 1
-    theirs.heads[asked] += 1
+    counts = np.minimum((ours.stops - ours.heads)[asking], (theirs.stops - theirs.heads)[asked])
+    several = np.flatnonzero(counts > 1)
+    for own, other, which in ((a, b, asking[several]), (b, a, asked[several])):
+        tied = yield from _tied(own, other, which, rule.measure, threads)
+        counts[several[tied]] = 1
+    rows = _take(ours, asking, counts)
+    links.partners[rows] = _take(theirs, asked, counts)
+    links.scores[rows] = np.repeat(a.scores[asking], counts)
 
 
 @kernel
@@ -106,13 +130,13 @@ def _follow(
     decided, a_scratch.state[WORK], b_scratch.state[WORK] = 0, 0, 0
     while cursor[1] < a.wanted.size and a_scratch.state[WORK] + b_scratch.state[WORK] < _CHAIN_WORK:
         if cursor[0] == 0:
-            if is_spent(a.index.groups, cursor[1]):
+            if is_spent(a.postings.groups, cursor[1]):
                 cursor[1] += 1
                 continue
             chain[0], cursor[0] = cursor[1], 1
         length = cursor[0]
         own, other, s = (a, b, a_scratch) if length & 1 else (b, a, b_scratch)
-        ours, theirs, group = own.index.groups, other.index.groups, chain[length - 1]
+        ours, theirs, group = own.postings.groups, other.postings.groups, chain[length - 1]
         row = own.wanted[group]
         target = other.group_of[row] if row != UNLINKED else 0
         if (
@@ -121,7 +145,7 @@ def _follow(
             or theirs.members[theirs.heads[target]] > row
         ):
             floor = other.scores[chain[length - 2]] if length > 1 else threshold
-            search(other.index, ours, group, measure, floor, 1, s)
+            search(other.postings, ours, group, measure, floor, 1, s)
             if s.state[FOUND] == 0:
                 decided += ours.stops[group] - ours.heads[group]
                 ours.heads[group], cursor[0] = ours.stops[group], 0
@@ -144,7 +168,10 @@ def _link_by_chains(
     a: _Party, b: _Party, rule: Rule, goal: int, links: Links
 ) -> Generator[None, None, None]:
     """Decide `goal` of a's rows, or more."""
-    scratches = new_scratch(b.index, a.index.groups, 1), new_scratch(a.index, b.index.groups, 1)
+    scratches = (
+        new_scratch(b.postings, a.postings.groups, 1),
+        new_scratch(a.postings, b.postings.groups, 1),
+    )
     chain, cursor = np.empty(2 * a.wanted.size + 1, np.int64), np.zeros(2, np.int64)
     while goal > 0 and cursor[1] < a.wanted.size:
         goal -= _follow(a, b, *scratches, rule.measure, rule.threshold, chain, cursor, *links)

@@ -8,10 +8,10 @@ import math
 import numpy as np
 
 from ..jit import helper
+from ..join import measures
+from ..join.measures import CONTAINMENT, JACCARD
 
-JACCARD = 0
-CONTAINMENT = 2
-COSINE = 3
+COSINE = -1  # only this search has weights, so it is not among the joins' measures
 
 # Cosines that are equal on paper, as 1/sqrt(2) and 3/sqrt(18), can differ in their last bits.
 _COSINE_STEPS = 1e12
@@ -24,7 +24,7 @@ def score(measure: int, shared: int, indexed: int, query: int) -> float:
     if measure == COSINE:
         cosine = shared / math.sqrt(float(indexed) * float(query))
         return np.ceil(cosine * _COSINE_STEPS - 0.5) / _COSINE_STEPS
-    return shared / (indexed + query - shared if measure == JACCARD else indexed)
+    return measures.score(measure, shared, indexed, query)
 
 
 @helper

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import parallel, ragged
 from ..jit import Bytes, Halves, Index, IndexIn, Ints, Signed, U, Words, WordsIn, helper, kernel
-from ..sets import Sets, find, new_table
+from ..sets import Sets, divided, find, new_table
 from .bundles import type_of
 
 _PIECE = 1 << 16  # elements in one task
@@ -193,3 +193,10 @@ def look_up(known: Vocabulary, hashes: np.ndarray, threads: int) -> np.ndarray:
     pieces = [slice(at, at + _PIECE) for at in range(0, hashes.size, _PIECE)]
     parallel.run(lambda piece: _look_up(known, hashes[piece], numbers[piece]), pieces, threads)
     return numbers
+
+
+def everything() -> Vocabulary:
+    """A stand-in, only for `may_hold`, that turns nothing away."""
+    empty = census([divided(np.empty(0, np.uint64), np.zeros(1, np.int64))], 1)
+    empty.sieve.fill(0xFF)
+    return empty
