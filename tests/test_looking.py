@@ -1,7 +1,10 @@
 import contextlib
 import json
+import re
 
+import duckdb
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pytest
 from matplotlib import pyplot
@@ -45,6 +48,75 @@ def test_review_of_dropped_rows_follows_dedup():
     assert [pair[:2] for pair in shown.pairs] == [(0, 1)]
     assert "dropped 0" in str(shown) and "…" in str(shown) and "w250" not in str(shown)
     assert str(dm.review(table, "body", threshold=1)) == "No pairs reach the threshold."
+
+
+def marked(shown):
+    """What is marked on each side of the first pair."""
+    cells = shown._repr_html_().split("<td")[2:4]
+    return [re.findall("<mark>(.*?)</mark>", cell) for cell in cells]
+
+
+def result(a, b, similarity=0.9):
+    names = ["id", "duplicate_of", "similarity", "text", "kept_text"]
+    return pa.table([[1], [0], [similarity], [a], [b]], names)
+
+
+@pytest.mark.parametrize(
+    "a, b, expected",
+    [
+        ("john smith ltd", "smith john ltd", [[], []]),
+        ("it is -18 C in C++", "it is 18 C in C#", [["-18", "C++"], ["18", "C#"]]),
+        ("very very good", "very good", [["very"], []]),
+        ("cafe\u0301 open", "caf\u00e9\u200b shut", [["open"], ["shut"]]),
+        (["red kite", "owl", None], ["owl", "red"], [["red kite", "NULL"], ["red"]]),
+    ],
+)
+def test_a_review_of_dropped_rows_marks_the_tokens_that_one_side_lacks(a, b, expected):
+    shown = dm.review(result(a, b))
+    assert marked(shown) == expected
+    assert ("no token differs" in str(shown)) == (expected == [[], []])
+
+
+def test_a_review_of_words_marks_neither_repeats_nor_punctuation():
+    table = pa.table({"body": ["john smith, smith ltd", "smith john ltd london"]})
+    assert marked(dm.review(table, "body", threshold=0.5)) == [[], ["london"]]
+    assert marked(dm.review(table, "body", threshold=0.3, tokenizer="chars")) == [[], ["london"]]
+
+
+@pytest.mark.parametrize("kind", [pa.table, pa.Table.to_pandas, pl.from_arrow, duckdb.from_arrow])
+def test_a_result_is_reviewed_like_the_search_that_gave_it(kind):
+    table = pa.table({"body": [TEXT, "other", NEAR, TEXT]})
+    found = dm.pairs(kind(table), "body", with_text=True)
+    assert str(dm.review(found)) == str(dm.review(table, "body"))
+    assert [pair[:3] for pair in dm.review(found, threshold=0.9).pairs] == [(0, 3, 1)]
+    bars = dm.plot_similarities(found).patches
+    assert [(round(bar.get_x(), 2), bar.get_height()) for bar in bars] == [(0.86, 2), (0.98, 1)]
+
+
+def test_a_result_without_texts_says_how_to_get_them():
+    shown = dm.review(dm.pairs(pa.table({"body": [TEXT, NEAR]}), "body"))
+    assert "with_text=True" in str(shown) and "similarity 0.875\nid 0 " in str(shown)
+
+
+@pytest.mark.parametrize(
+    "data, options, message",
+    [
+        (pa.table({"body": ["a"]}), {}, "data must be a result of .* got the columns 'body'"),
+        (result("a", "b"), {"within": "id"}, "within needs a table and a column"),
+        (result("a", "b"), {"column": "text", "keep_max": "id"}, "keep_max needs dropped=True"),
+        ("a.csv", {}, "a path needs the column to compare"),
+    ],
+)
+def test_options_that_would_be_ignored_are_errors(data, options, message):
+    with pytest.raises(dm.MinhashError, match=f"^review: .*{message}"):
+        dm.review(data, **options)
+
+
+def test_the_plot_of_dropped_rows_counts_what_dedup_drops():
+    table = pa.table({"tags": [list(range(i, i + 20)) for i in (0, 0, 1, 2, 4, 9)]})
+    x, y = dm.plot_dropped(table, "tags", thresholds=[1, 0.5, 0.9, 0.8]).lines[0].get_data()
+    assert list(zip(x, y, strict=True)) == [(0.5, 4), (0.8, 3), (0.9, 2), (1, 1)]
+    assert list(y) == [len(dm.duplicates(table, "tags", threshold=at)) for at in x]
 
 
 def test_the_band_curve_is_that_of_the_layout_in_use(con):

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .errors import MinhashError as MinhashError
     from .frames.plots import plot_bands as plot_bands
+    from .frames.plots import plot_dropped as plot_dropped
     from .frames.plots import plot_similarities as plot_similarities
+    from .frames.removal import dedup as dedup
+    from .frames.removal import duplicates as duplicates
     from .frames.reviews import Review as Review
     from .frames.reviews import review as review
     from .frames.searches import clusters as clusters
-    from .frames.searches import dedup as dedup
-    from .frames.searches import duplicates as duplicates
     from .frames.searches import join as join
     from .frames.searches import pairs as pairs
     from .frames.searches import profile as profile
@@ -26,9 +27,10 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "index.documents": ["MinHash", "simhash", "similarity"],
     "errors": ["MinhashError"],
-    "frames.searches": ["clusters", "dedup", "duplicates", "join", "pairs", "profile"],
+    "frames.searches": ["clusters", "join", "pairs", "profile"],
+    "frames.removal": ["dedup", "duplicates"],
     "index.lsh": ["MinHashLSH"],
-    "frames.plots": ["plot_bands", "plot_similarities"],
+    "frames.plots": ["plot_bands", "plot_dropped", "plot_similarities"],
     "plugin": ["connect", "register"],
     "frames.reviews": ["Review", "review"],
 }

@@ -1,6 +1,5 @@
-"""Sample pairs side by side, with the tokens that differ marked."""
+"""Sample pairs side by side, with what one side lacks marked."""
 
-import difflib
 import html
 import itertools
 import re
@@ -8,62 +7,33 @@ import shutil
 import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..columns.arguments import integer
-from ..columns.encoding import encoded
+from .. import defaults
+from ..columns.arguments import Tokenization, integer
 from ..errors import MinhashError
-from ..kernels.text.tokens import tokenize
 from ..queries import calls
-from ..queries.calls import Options
-from ..queries.staging import Roles
-from .inputs import stage
-from .searches import Within, searching
+from ..queries.staging import Columns
+from ..queries.workspace import Workspace
+from .arguments import documented
+from .differences import Runs, differences, inside
+from .matches import LOOKING, Matches, Shape, matches
+from .running import searching
 
-_CONTEXT = 120  # characters shown at each end of a long stretch that both texts share
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CELL = "text-align:left;vertical-align:top;white-space:pre-wrap;overflow-wrap:anywhere"
-
-Runs = list[tuple[str, bool]]
+_OF_DEDUP = ("keep_max", "keep_min", "against", "against_column", "against_id", "passage")
 
 
 class Pair(NamedTuple):
+    """A text is a list where the source is one, and None if the result has no texts."""
+
     id_a: Any
     id_b: Any
     similarity: float
-    text_a: str
-    text_b: str
-
-
-def _runs(data: bytes, spans: np.ndarray, differs: np.ndarray) -> Runs:
-    """A text in stretches, each with whether its tokens differ."""
-    marked = np.zeros(len(data), bool)
-    for first, stop in np.flatnonzero(np.diff(differs, prepend=False, append=False)).reshape(-1, 2):
-        marked[spans[first, 0] : spans[stop - 1, 1]] = True
-    edges = [0, *np.flatnonzero(np.diff(marked)) + 1, len(data)]
-    runs = []
-    for start, end in itertools.pairwise(edges):
-        text = data[start:end].decode()
-        if not marked[start] and len(text) > 3 * _CONTEXT:
-            text = f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}"
-        runs.append((text, bool(marked[start])))
-    return runs
-
-
-def _compare(pair: Pair, tokenizer: str) -> list[Runs]:
-    sides = []
-    for text in (pair.text_a, pair.text_b):
-        _, words, firsts = tokenize(*encoded(text), tokenizer, 1)
-        spans, data = words[: firsts[-1]].view(np.uint32).reshape(-1, 2), text.encode()
-        sides.append((data, spans, np.ones(len(spans), bool)))
-    a, b = ([data[start:end] for start, end in spans.tolist()] for data, spans, _ in sides)
-    # Without autojunk the match is better, but takes quadratic time.
-    matcher = difflib.SequenceMatcher(None, a, b, autojunk=len(b) > 2000)
-    for i, j, size in matcher.get_matching_blocks():
-        sides[0][2][i : i + size] = sides[1][2][j : j + size] = False
-    return [_runs(*side) for side in sides]
+    text_a: Any
+    text_b: Any
+    in_against: bool | None
 
 
 def _printable(text: str) -> str:
@@ -72,34 +42,47 @@ def _printable(text: str) -> str:
 
 @dataclass(repr=False)
 class Review:
-    """Shown as HTML in a notebook. As text, the tokens that differ are in [[double brackets]]."""
+    """Shown as HTML in a notebook. As text, what the other side lacks is in [[double brackets]]."""
 
     pairs: list[Pair]
     total: int
-    labels: tuple[str, str]
-    tokenizer: str
+    shape: Shape
+    how: Tokenization
 
     @property
     def _caption(self) -> str:
         if not self.pairs:
             return "No pairs reach the threshold."
-        return f"{len(self.pairs)} of {self.total:,} pairs, least similar first"
+        caption = f"{len(self.pairs)} of {self.total:,} pairs, least similar first"
+        if self.pairs[0].text_a is None:
+            return f"{caption}. To see their texts, make the result with with_text=True"
+        return caption + (", normalized" if self.how.normalize else "")
 
-    def _headings(self, pair: Pair) -> list[str]:
-        return [f"{label} {id}" for label, id in zip(self.labels, pair[:2], strict=True)]
+    def _sides(self, pair: Pair) -> tuple[str, list[tuple[str, Runs]]]:
+        """A remark on the pair, and each side's heading and stretches."""
+        headings = [f"{label} {id}" for label, id in zip(self.shape.labels, pair[:2], strict=True)]
+        headings[1] += " in against" if pair.in_against else ""
+        compare = inside if self.shape.score == "containment" else differences
+        sides = compare(pair.text_a, pair.text_b, self.how)
+        is_plain = any(sides) and not any(marked for runs in sides for _, marked in runs)
+        remark = "no token differs" if is_plain and pair.similarity < 1 else ""
+        return remark, list(zip(headings, sides, strict=True))
 
     def _repr_html_(self) -> str:
         rows = []
         for pair in self.pairs:
-            cells = f'<td style="{_CELL};white-space:nowrap">{pair.similarity:.3f}</td>'
-            sides = zip(self._headings(pair), _compare(pair, self.tokenizer), strict=True)
+            remark, sides = self._sides(pair)
+            score = f'<span style="white-space:nowrap">{pair.similarity:.3f}</span>'
+            cells = (
+                f'<td style="{_CELL};overflow-wrap:normal">{score}<br><small>{remark}</small></td>'
+            )
             for heading, runs in sides:
                 text = "".join(
-                    f"<mark>{html.escape(run)}</mark>" if differs else html.escape(run)
-                    for run, differs in runs
+                    f"<mark>{html.escape(run)}</mark>" if marked else html.escape(run)
+                    for run, marked in runs
                 )
                 shown = _printable(f"<b>{html.escape(heading)}</b><br>{text}")
-                cells += f'<td style="{_CELL};width:47%">{shown}</td>'
+                cells += f'<td style="{_CELL};width:45%">{shown}</td>'
             rows.append(f"<tr>{cells}</tr>")
         # The classes stop notebooks from typesetting what lies between two dollar signs.
         return (
@@ -111,55 +94,84 @@ class Review:
         width = max((min(shutil.get_terminal_size().columns, 160) - 3) // 2, 20)
         lines = [self._caption]
         for pair in self.pairs:
+            remark, sides = self._sides(pair)
             columns = []
-            sides = zip(self._headings(pair), _compare(pair, self.tokenizer), strict=True)
             for heading, runs in sides:
-                text = "".join(f"[[{run}]]" if differs else run for run, differs in runs)
+                text = "".join(f"[[{run}]]" if marked else run for run, marked in runs)
                 columns.append([_printable(heading), *textwrap.wrap(_printable(text), width)])
-            lines += ["", f"similarity {pair.similarity:.3f}"]
+            lines += ["", f"{self.shape.score} {pair.similarity:.3f}{remark and ': '}{remark}"]
             beside = itertools.zip_longest(*columns, fillvalue="")
             lines += [f"{a:<{width}} | {b}".rstrip() for a, b in beside]
         return "\n".join(lines)
 
 
+def _sample(workspace: Workspace, found: Matches, n: int) -> tuple[list[Pair], int]:
+    order = "ORDER BY score ASC, a ASC, b ASC"
+    chosen = f"""(
+        FROM (SELECT *, count(*) OVER () AS total,
+                     greatest(count(*) FILTER (score < 1) OVER (), {n}) AS pool,
+                     row_number() OVER ({order}) - 1 AS place
+              FROM {found.table} WHERE score IS NOT NULL)
+        WHERE place < pool AND place * {n} % pool < {n})"""
+    if table := found.texts_in:
+        chosen = f"({calls.with_texts(chosen, {'text_a': ('a', table), 'text_b': ('b', table)})})"
+    stored = workspace.create("TABLE", f"FROM {chosen}")
+    described = workspace.sql(f"FROM {stored}")
+    kinds = dict(zip(map(str.lower, described.columns), described.types, strict=True))
+    texts = ", ".join(
+        f"{name}::VARCHAR{'[]' * (kinds[name].id in ('list', 'array'))}"
+        if name in kinds
+        else "NULL"
+        for name in ("text_a", "text_b")
+    )
+    mark = "in_against" if "in_against" in kinds else "NULL"
+    rows = workspace.sql(f"SELECT a, b, score, {texts}, {mark}, total FROM {stored} {order}")
+    fetched = rows.fetchall()
+    return [Pair(*row[:-1]) for row in fetched], fetched[0][-1] if fetched else 0
+
+
+@documented(
+    **LOOKING,
+    threshold=f"The least similarity. By default {defaults.THRESHOLD}, or all of a result.",
+    n="How many pairs to show.",
+    dropped="Show the rows that `dedup` drops, each beside the row kept in its place.",
+)
 def review(
     data: Any,
-    column: Hashable,
+    column: Columns = None,
     *,
     n: int = 10,
     dropped: bool = False,
     id: Hashable = None,
-    within: Within = None,
+    within: Columns = None,
     keep_max: Hashable = None,
     keep_min: Hashable = None,
-    **options: Unpack[Options],
+    against: Any = None,
+    against_column: Columns = None,
+    against_id: Hashable = None,
+    passage: int | None = None,
+    threshold: float | None = None,
+    recall: float | None = None,
+    bands: int | None = None,
+    rows: int | None = None,
+    tokenizer: str | None = None,
+    ngram: int | None = None,
+    normalize: bool | None = None,
+    signatures: bool | None = None,
+    progress: bool = True,
 ) -> Review:
-    """Up to n of the pairs that `pairs` finds, at even steps from the least similar upwards.
+    """Up to n pairs side by side, at even steps from the least similar upwards.
 
-    Pairs of equal sets have little to show, so they only make up the number. With `dropped`, the
-    pairs are the rows that `dedup` drops, each beside the row kept in its place.
+    They are those of a result, or those that `pairs` or `dedup` finds in a column. Pairs with a
+    similarity of 1 have little to show, so they only make up the number.
     """
-    with searching("review", data) as workspace:
+    with searching("review", locals()) as search:
         n = integer("n", n, 1, 10_000)
-        if not dropped and (keep_max is not None or keep_min is not None):
-            raise MinhashError("keep_max and keep_min need dropped=True, got dropped=False")
-        table = stage(workspace, data, Roles(column, id, within, keep_max, keep_min))
-        found = calls.call("lsh_duplicates" if dropped else "lsh_self_join", [table], options)
-        sample = f"""(
-            SELECT a, b, similarity, total FROM (
-                SELECT *, count(*) OVER () AS total,
-                       greatest(count(*) FILTER (similarity < 1) OVER (), {n}) AS pool,
-                       row_number() OVER (ORDER BY similarity, a, b) - 1 AS place
-                FROM {found} AS every(a, b, similarity))
-            WHERE place < pool AND place * {n} % pool < {n})"""
-        texts = calls.with_texts(sample, {"text_a": ("a", table), "text_b": ("b", table)})
-        rows = workspace.sql(
-            f"SELECT a, b, similarity, text_a::VARCHAR, text_b::VARCHAR, total FROM ({texts}) "
-            "ORDER BY similarity, a, b"
-        ).fetchall()
-    return Review(
-        [Pair(*row[:5]) for row in rows],
-        rows[0][5] if rows else 0,
-        ("dropped", "kept") if dropped else ("id", "id"),
-        options.get("tokenizer") or "words",
-    )
+        for name in () if dropped or column is None else _OF_DEDUP:
+            if search.given[name] is not None:
+                raise MinhashError(f"{name} needs dropped=True, got dropped=False")
+        found = matches(search, dropped)
+        # Nearly every text has every letter, so words are marked in place of characters.
+        marking = "words" if tokenizer == "chars" else tokenizer
+        how = Tokenization(marking, 1, found.shape.reading, normalize)
+        return Review(*_sample(search.workspace, found, n), found.shape, how)

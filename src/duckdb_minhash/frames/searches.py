@@ -1,160 +1,121 @@
-"""The macros as functions of a pandas or Polars frame, an Arrow table, a relation or a path.
+"""Finding similar rows by LSH. Each function gives back the kind of table that it was given."""
 
-Each gives back the kind that it was given, and a relation for a path. Columns are given by name.
-Without `id`, a row's id is its position, from 0. `within` names a column, or a list of them, whose
-values must be equal for two rows to match. The other options are those of the macros.
-"""
+from collections.abc import Hashable
+from typing import Any
 
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
-from typing import Any, Unpack
-
-import numpy as np
-
-from ..errors import blaming
+from .. import defaults
 from ..queries import calls
-from ..queries.calls import Options
-from ..queries.staging import Roles, Staged
-from ..queries.workspace import Workspace, for_relations, private, unwrapping
-from .inputs import gives_relation, stage
+from ..queries.staging import Columns
+from .arguments import documented, reading
+from .running import searching
 
-Within = Hashable | list[Hashable]
-
-
-@contextmanager
-def searching(function: str, *inputs: Any) -> Iterator[Workspace]:
-    """A workspace that suits the inputs, in which errors carry the function's name."""
-    chosen = for_relations(list(inputs)) if gives_relation(inputs[0]) else private()
-    with blaming(function), unwrapping(), chosen as workspace, workspace.interruptible():
-        yield workspace
+_FINDING = reading(defaults.FINDING)
 
 
-def _result(workspace: Workspace, table: Staged, select: str, columns: str = "*") -> Any:
-    if table.frame is not None:
-        return table.frame.like(workspace.sql(select).to_arrow_table())
-    # Stored, since a relation runs its query again at every use.
-    return workspace.sql(f"SELECT {columns} FROM {workspace.create('TABLE', select, lasting=True)}")
-
-
+@documented(**_FINDING)
 def pairs(
     data: Any,
-    column: Hashable,
+    column: Columns,
     *,
     id: Hashable = None,
-    within: Within = None,
+    within: Columns = None,
     with_text: bool = False,
-    **options: Unpack[Options],
+    threshold: float = defaults.THRESHOLD,
+    recall: float = defaults.RECALL,
+    bands: int | None = None,
+    rows: int | None = None,
+    tokenizer: str | None = None,
+    ngram: int | None = None,
+    normalize: bool | None = None,
+    signatures: bool | None = None,
+    progress: bool = True,
 ) -> Any:
     """Each pair of similar rows once, ordered by id: id_a, id_b, similarity.
 
     `with_text` adds text_a and text_b.
     """
-    with searching("pairs", data) as workspace:
-        table = stage(workspace, data, Roles(column, id, within))
-        return _result(workspace, table, calls.pairs(table, options, with_text))
+    with searching("pairs", locals()) as search:
+        return search.result(calls.pairs(search.table(), search.options, with_text))
 
 
+@documented(
+    **_FINDING,
+    top="How many of each left row's matches to keep. For the best at any similarity, see nearest.",
+)
 def join(
     left: Any,
     right: Any,
-    column: Hashable,
-    right_column: Hashable = None,
+    column: Columns,
+    right_column: Columns = None,
     *,
     id: Hashable = None,
     right_id: Hashable = None,
-    within: Within = None,
+    within: Columns = None,
     top: int | None = None,
     with_text: bool = False,
-    **options: Unpack[Options],
+    threshold: float = defaults.THRESHOLD,
+    recall: float = defaults.RECALL,
+    bands: int | None = None,
+    rows: int | None = None,
+    tokenizer: str | None = None,
+    ngram: int | None = None,
+    normalize: bool | None = None,
+    signatures: bool | None = None,
+    progress: bool = True,
 ) -> Any:
     """The similar rows of two tables, each left row's best first: left_id, right_id, similarity.
 
-    `column` and `id` name columns of both tables, unless `right_column` or `right_id` is given.
-    `top` keeps the best few for each left row. `with_text` adds left_text and right_text.
-    The result is of the same kind as `left`.
+    `with_text` adds left_text and right_text.
     """
-    right_column = column if right_column is None else right_column
-    right_id = id if right_id is None else right_id
-    with searching("join", left, right) as workspace:
-        first = stage(workspace, left, Roles(column, id, within))
-        with blaming("in right (see right_column and right_id)"):
-            second = stage(workspace, right, Roles(right_column, right_id, within))
-        return _result(workspace, first, calls.join(first, second, options, top, with_text))
+    with searching("join", locals()) as search:
+        sides = search.table("left"), search.other("right")
+        return search.result(calls.join(*sides, search.options, top, with_text))
 
 
-def duplicates(
-    data: Any,
-    column: Hashable,
-    *,
-    id: Hashable = None,
-    within: Within = None,
-    keep_max: Hashable = None,
-    keep_min: Hashable = None,
-    with_text: bool = False,
-    **options: Unpack[Options],
-) -> Any:
-    """The rows that `dedup` drops, ordered by id: id, duplicate_of, similarity.
-
-    `with_text` adds text and kept_text.
-    """
-    with searching("duplicates", data) as workspace:
-        table = stage(workspace, data, Roles(column, id, within, keep_max, keep_min))
-        return _result(workspace, table, calls.duplicates(table, options, with_text))
-
-
-def dedup(
-    data: Any,
-    column: Hashable,
-    *,
-    id: Hashable = None,
-    within: Within = None,
-    keep_max: Hashable = None,
-    keep_min: Hashable = None,
-    **options: Unpack[Options],
-) -> Any:
-    """The rows that stay, with their order, their types and a pandas index.
-
-    A row goes only if it matches one that stays and comes first: by highest `keep_max`, then
-    lowest `keep_min`, missing values last, then lowest id. Rows without tokens always stay.
-    """
-    with searching("dedup", data) as workspace:
-        table = stage(workspace, data, Roles(column, id, within, keep_max, keep_min), whole=True)
-        dropped = calls.dropped_positions(table, options)
-        if table.frame is None:
-            kept = calls.survivors(table, workspace.create("TABLE", dropped))
-            return _result(workspace, table, kept, calls.users_names(table))
-        stays = np.ones(len(table.frame.data), bool)
-        stays[workspace.sql(dropped).fetchnumpy()["dropped"]] = False
-        return table.frame.where(stays)
-
-
+@documented(**_FINDING)
 def clusters(
     data: Any,
-    column: Hashable,
+    column: Columns,
     *,
     id: Hashable = None,
-    within: Within = None,
-    **options: Unpack[Options],
+    within: Columns = None,
+    threshold: float = defaults.THRESHOLD,
+    recall: float = defaults.RECALL,
+    bands: int | None = None,
+    rows: int | None = None,
+    tokenizer: str | None = None,
+    ngram: int | None = None,
+    normalize: bool | None = None,
+    signatures: bool | None = None,
+    progress: bool = True,
 ) -> Any:
     """One row for each input row, in order: id, cluster (its lowest id), size.
 
     A pandas result has the input's index, so its columns can be assigned to the input.
     """
-    with searching("clusters", data) as workspace:
-        table = stage(workspace, data, Roles(column, id, within))
-        found = _result(workspace, table, calls.clusters(table, options))
+    with searching("clusters", locals()) as search:
+        table = search.table()
+        found = search.result(calls.clusters(table, search.options))
         return found if table.frame is None else table.frame.aligned(found)
 
 
+@documented(**_FINDING)
 def profile(
     data: Any,
-    column: Hashable,
+    column: Columns,
     *,
-    within: Within = None,
-    sample: int | None = None,
-    **options: Unpack[Options],
+    within: Columns = None,
+    sample: int = defaults.SAMPLE,
+    threshold: float = defaults.THRESHOLD,
+    recall: float = defaults.RECALL,
+    bands: int | None = None,
+    rows: int | None = None,
+    tokenizer: str | None = None,
+    ngram: int | None = None,
+    normalize: bool | None = None,
+    signatures: bool | None = None,
+    progress: bool = True,
 ) -> Any:
     """One row on what `pairs` would meet, with the columns of lsh_profile."""
-    with searching("profile", data) as workspace:
-        table = stage(workspace, data, Roles(column, None, within))
-        return _result(workspace, table, calls.profile(table, options, sample))
+    with searching("profile", locals()) as search:
+        return search.result(calls.profile(search.table(), search.options, sample))

@@ -23,7 +23,7 @@ def call(macro: str, tables: list[Staged], options: Any, **own: Any) -> str:
     inputs = ", ".join(f"'{table.view}', row_id, row_column" for table in tables)
     roles = [role for role in tables[0].roles if role not in ("column", "id")]
     columns = "".join(f", {identifier(role)} := row_{role}" for role in roles)
-    return f"{macro}({inputs}{columns}{named(**options, **own)})"
+    return f"{macro}({inputs}{columns}{named(**{**options, **own})})"
 
 
 def with_texts(found: str, sides: dict[str, tuple[str, Staged]]) -> str:

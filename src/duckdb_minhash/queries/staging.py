@@ -35,6 +35,7 @@ class Staged:
     stored: str  # the table under the view; the user's column i is c<i> there
     position: str  # a row's position, as an expression over `stored`
     frame: Any = None  # the frame in memory that it came from, if any
+    id_zone: str | None = None  # the time zone of that frame's ids
 
 
 def locate(roles: Roles, names: list[Any], hint: str = "") -> dict[str, list[int]]:
@@ -94,13 +95,22 @@ def staged(
         (first,) = workspace.row(f"SELECT coalesce(min(rowid), 0) FROM {stored}")
         position = f"rowid - {first}"
     described = workspace.sql(f"FROM {stored}")
-    types = dict(zip(described.columns, map(str, described.types), strict=True))
+    types = dict(zip(map(str.lower, described.columns), map(str, described.types), strict=True))
+    # Only a column's own collation may make two ids, scopes or ranks equal.
+    (overruled,) = workspace.row("SELECT current_setting('default_collation')")
+    declared = workspace.collations(stored) if overruled else {}
 
     def expression(role: str, i: int) -> str:
         column = f"c{i}"
         if role in RANKS and types[column] in ("FLOAT", "DOUBLE"):
             return f"nullif({column}, 'NaN')"  # a missing value, which SQL would rank highest
-        return read_text(role, i) if types[column] == "VARCHAR" else column
+        if types[column] != "VARCHAR":
+            return column
+        text = read_text(role, i)
+        if overruled and column not in declared and role != "column":
+            (kind,) = workspace.sql(f"SELECT {text} FROM {stored}").types
+            return f'({text} COLLATE "binary")' if str(kind) == "VARCHAR" else text
+        return text
 
     selected = {"position": position, "id": position}
     for role, indexes in located.items():

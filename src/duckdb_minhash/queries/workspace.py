@@ -1,8 +1,7 @@
 """Where a search runs: a connection with the macros, and temporary objects dropped afterwards."""
 
-import os
+import re
 import secrets
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
@@ -12,12 +11,10 @@ import duckdb
 import pyarrow as pa
 
 from ..errors import recall
-from ..plugin import connect, register
 from .interrupts import passing_signals
 
 _HAS_MACROS = "SELECT lsh_probability(1, 1, 1)"
-
-_threads = threading.local()
+_COLLATED = re.compile(r"""'[^']*'|"[^"]*"|\b([cC]\d+) VARCHAR COLLATE ([\w."]+)""")
 
 
 @contextmanager
@@ -102,7 +99,9 @@ class Workspace:
         """Whether a plain scan gives a table's rows in the order in which they were stored."""
         return self.row("SELECT current_setting('preserve_insertion_order')::BOOLEAN")[0]
 
-    def _create(self, run: Callable[[str], Any], kind: str, select: str, lasting: bool) -> str:
+    def _create(
+        self, run: Callable[[str], Any], kind: str, select: str, lasting: bool = False
+    ) -> str:
         name = new_name()
         if not lasting:
             self._drops.append(f"DROP {kind} IF EXISTS {name}")
@@ -129,36 +128,13 @@ class Workspace:
         self._drops.append(f"DROP VIEW {name}")
         return name
 
-    def add_relation(self, relation: Any, columns: dict[int, str]) -> str:
-        """Read some columns of a relation, once, into a table where they have the given names."""
+    def add_own(self, relation: Any) -> str:
+        """Read a relation of this connection, once, into a table."""
         view = new_name()
-        chosen = ", ".join(f"#{i + 1} AS {alias}" for i, alias in columns.items())
-        select = f"SELECT {chosen} FROM {view}"
-        if self.reaches(relation):
-            return self._create(lambda sql: run_beside(relation, sql, view), "TABLE", select, False)
-        copy = self.add_arrow(relation.project(chosen).to_arrow_table())
-        # Arrow erases JSON, UUID and others.
-        casts = ", ".join(
-            f"{alias}::{relation.types[i]} AS {alias}" for i, alias in columns.items()
-        )
-        return self.create("TABLE", f"SELECT {casts} FROM {copy}")
+        return self._create(lambda sql: run_beside(relation, sql, view), "TABLE", f"FROM {view}")
 
-
-def private() -> Workspace:
-    """A connection that this thread keeps for frames, since registering takes a moment."""
-    if getattr(_threads, "process", None) != os.getpid():
-        _threads.connection, _threads.process = connect(), os.getpid()
-        Workspace(_threads.connection).track_progress()
-    return Workspace(_threads.connection)
-
-
-def for_relations(inputs: list[Any]) -> Workspace:
-    """The connection that all inputs are relations of, if it has the macros; else the default."""
-    if all(isinstance(data, duckdb.DuckDBPyRelation) for data in inputs):
-        with Workspace(inputs[0]) as own:
-            if own.has_macros() and all(map(own.reaches, inputs[1:])):
-                return Workspace(inputs[0])
-    default = Workspace(duckdb.default_connection())
-    if not default.has_macros():
-        register()
-    return default
+    def collations(self, table: str) -> dict[str, str]:
+        """Those declared for a table's columns c0, c1... Only its definition shows them."""
+        found = f"FROM duckdb_tables() WHERE table_name ILIKE '{table}'"
+        (definition,) = self.row(f"SELECT coalesce(min(sql), '') {found}")
+        return {name.lower(): rule for name, rule in _COLLATED.findall(definition) if name}
