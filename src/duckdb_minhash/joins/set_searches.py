@@ -52,7 +52,7 @@ def _each_part(
             yield from _labelled(pages, queries.labels[part], indexed.labels[rows])
     else:
         side = queries.side(np.arange(queries.sizes.size))
-        known = census([side.sets], threads)
+        known = census([side.sets], threads) if indexed.bytes > budget else None
         for part in indexed.parts(budget):
             pages = nearest(side, indexed.side(part), rule, top, threads, known)
             yield from _labelled(pages, queries.labels, indexed.labels[part])

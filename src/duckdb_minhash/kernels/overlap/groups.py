@@ -71,7 +71,7 @@ def _narrow(
             out[U(sifted)] = elements[U(i)]
             sifted += may_hold(known, elements[U(i)])
         for i in range(n, sifted):
-            found = number_of(known, out[U(i)])
+            found = number_of(known, out, i, new_starts[row], sifted)
             out[U(n)] = out[U(i)]
             if least > 1 and found >= 0:
                 n += known.offsets[U(found + 1)] - known.offsets[U(found)] >= least
@@ -109,9 +109,9 @@ def _small(values: np.ndarray) -> np.ndarray:
     return values.astype(np.uint16) if 0 <= values.min() <= values.max() < 1 << 16 else values
 
 
-def group(side: Side, other: Vocabulary, threads: int, least: int = 1) -> Groups:
-    """The groups of the rows that have elements of `other`, as for `narrow`."""
-    sets = narrow(side.sets, other, threads, least)
+def group(side: Side, other: Vocabulary | None, threads: int, least: int = 1) -> Groups:
+    """The groups of the rows that have elements of `other`, as for `narrow`, or that have any."""
+    sets = narrow(side.sets, other, threads, least) if other else side.sets
     keys = np.empty(sets.starts.size, np.uint64)
 
     def identify(rows: slice) -> None:
@@ -126,7 +126,9 @@ def group(side: Side, other: Vocabulary, threads: int, least: int = 1) -> Groups
     order = np.lexsort([_small(rank) for rank in ranks]) if rows.size else rows
     firsts = firsts[order]
     return Groups(
-        *sets.take(firsts),
+        np.require(sets.elements, requirements="W"),
+        sets.starts[firsts],
+        sets.ends[firsts],
         side.totals[firsts],
         side.scopes[firsts],
         firsts,

@@ -14,6 +14,7 @@ from .vocabulary import Vocabulary, census
 from .weights import Weights
 
 PAGE = 1 << 20  # results at a time
+_FEW = 2048  # rows whose lists are short even if they are not grouped
 
 
 class Rule(NamedTuple):
@@ -42,7 +43,9 @@ def prepare(
     if queries is indexed:
         groups = group(indexed, known or census([indexed.sets], threads), threads, least=2)
         return groups, build(groups, rule.weights, threads)
-    known = known or census([queries.sets], threads)
+    few = indexed.totals.size <= _FEW and indexed.sets.sizes.sum() <= 2 * queries.sets.sizes.sum()
+    if not (known or few):
+        known = census([queries.sets], threads)
     index = build(group(indexed, known, threads), rule.weights, threads)
     return group(queries, index.known, threads), index
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from ..jit import Floats, Halves, Index, Ints, Shorts, Signed, U, Words, helper
-from ..lanes import count_ones
+from ..lanes import count_ones, prefetch
 from ..sets import find, new_table
 from .bundles import type_of
 from .groups import Groups
@@ -92,7 +92,9 @@ def begin(index: Postings, queries: Groups, q: int, measure: int, top: int, s: S
         high = first_at_least(scopes, low, high, scope + 1)
     mask = U(min(s.table.size, 16 << (_rank(elements.size) >> 1)) - 1)
     for i in range(elements.size):  # a loop of its own, so that the cache misses overlap
-        s.places[U(i)] = number_of(index.known, elements[U(i)])
+        s.places[U(i)] = n = number_of(index.known, elements, i, 0, elements.size)
+        prefetch(index.known.offsets, n)
+        prefetch(index.places, n)
     for rank in range(_RANKS + 1):
         s.ranks[U(rank)] = 0
     weight, postings = 0, 0
@@ -109,6 +111,7 @@ def begin(index: Postings, queries: Groups, q: int, measure: int, top: int, s: S
                 start = first_at_least(index.holders, start, end, low)
                 end = first_at_least(index.holders, start, end, high)
         s.begins[i], s.ends[i] = start, end
+        prefetch(index.holders, start)
         s.ranks[U(_rank(end - start))] += end > start
         weight += s.weights[i] * (end > start)
         postings += end - start

@@ -11,11 +11,14 @@ import numpy as np
 
 from .. import parallel, ragged
 from ..jit import Bytes, Halves, Index, IndexIn, Ints, Signed, U, Words, WordsIn, helper, kernel
+from ..lanes import prefetch
 from ..sets import Sets, divided, find, new_table
 from .bundles import type_of
 
 _PIECE = 1 << 16  # elements in one task
 _MOST_SHARD_BITS = 9
+_AHEAD = 32
+_CACHED = 1 << 14  # elements of a vocabulary that stays near the core
 
 
 class Vocabulary(NamedTuple):
@@ -51,9 +54,17 @@ def _slot(known: Vocabulary, h: Any) -> Any:
 
 
 @helper
-def number_of(known: Vocabulary, h: Any) -> int:
-    """-1 for an element that is not in the vocabulary."""
-    return Signed(known.table[_slot(known, h)])
+def number_of(known: Vocabulary, hashes: Any, at: int, start: int, end: int) -> int:
+    """The number of hashes[at], or -1, in a loop from `start` to `end`.
+
+    A lookup waits for memory twice. Asking for a batch ahead lets those waits overlap.
+    """
+    if (at - start) & (_AHEAD - 1) == 0 and known.keys.size > _CACHED:
+        for i in range(at, min(at + _AHEAD, end)):
+            prefetch(known.table, hashes[U(i)] >> U(known.shift))
+        for i in range(at, min(at + _AHEAD, end)):
+            prefetch(known.keys, known.table[hashes[U(i)] >> U(known.shift)])
+    return Signed(known.table[_slot(known, hashes[U(at)])])
 
 
 def in_pieces(work: Callable[[slice], Any], sets: Sets, threads: int) -> list[Any]:
@@ -184,7 +195,7 @@ def postings(sets: Sets, threads: int) -> tuple[Vocabulary, np.ndarray]:
 @kernel
 def _look_up(known: VocabularyIn, hashes: WordsIn, numbers: Index) -> None:
     for i in range(hashes.size):
-        numbers[U(i)] = number_of(known, hashes[U(i)])
+        numbers[U(i)] = number_of(known, hashes, i, 0, hashes.size)
 
 
 def look_up(known: Vocabulary, hashes: np.ndarray, threads: int) -> np.ndarray:

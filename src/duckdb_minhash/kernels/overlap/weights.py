@@ -39,7 +39,7 @@ def _add_up(
     for row in range(starts.size):
         total = 0
         for i in range(starts[row], ends[row]):
-            found = number_of(known, elements[U(i)])
+            found = number_of(known, elements, i, starts[row], ends[row])
             total += values[U(found)] if found >= 0 else 0
         out[row] = total
 
