@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from commands import fails, folder, run, write  # noqa: F401  (fixtures)
 
 import duckdb_minhash
 

@@ -1,5 +1,3 @@
-import contextlib
-import csv
 import gzip
 import io
 import json
@@ -11,56 +9,15 @@ import time
 
 import duckdb
 import pytest
+from commands import COMMAND, NEAR, OTHER, RULE, TEXT, rows
 
 from duckdb_minhash.cli import main
-
-TEXT = "the river path between the old mill and the stone bridge is closed until the end of April"
-NEAR = TEXT.replace("April", "May")
-OTHER = "garden waste is collected every second Thursday"
-COMMAND = [sys.executable, "-m", "duckdb_minhash.cli"]
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path):
-    with contextlib.chdir(tmp_path):
-        yield tmp_path
-
-
-@pytest.fixture
-def write(folder):
-    return lambda name, text: (folder / name).write_bytes(text.encode())
-
-
-@pytest.fixture
-def run(capsys):
-    def run(line, *more):
-        status = main([*line.split(), *more])
-        out, run.summary = capsys.readouterr()
-        assert status == 0, run.summary
-        return out
-
-    return run
-
-
-@pytest.fixture
-def fails(capsys):
-    def fails(line, *more):
-        assert main([*line.split(), *more]) == 1
-        out, message = capsys.readouterr()
-        assert out == ""
-        assert "Traceback" not in message and "UDF" not in message
-        return message
-
-    return fails
-
-
-def rows(text):
-    return list(csv.reader(io.StringIO(text)))[1:]
+from duckdb_minhash.queries import progress
 
 
 def test_each_search_gives_its_table_and_a_summary(write, run):
     write("a.csv", f"id,body\n10,{TEXT}\n9,{NEAR}\n11,{OTHER}\n12,\n13,?!\n")
-    assert rows(run("pairs a.csv -c body --id id")) == [["9", "10", "0.875"]]
+    assert rows(run("pairs a.csv -c body --id id")) == [["9", "10", str(37 / 39)]]
     assert run.summary == "5 rows read, 2 without tokens, 1 pair\n"
     (found,) = rows(run("duplicates a.csv -c body --id id --with-text"))
     assert found[:2] + found[3:] == ["10", "9", TEXT, NEAR]
@@ -75,7 +32,7 @@ def test_dedup_leaves_csv_values_and_odd_headers_as_they_were(write, run, delimi
     lines = [line.replace(",", delimiter) + "\n" for line in [*lines, '3,010,,true,"a ""b""\nc"']]
     write("a.csv", "".join(lines))
     assert run("dedup a.csv -c body --id id") == "".join(lines[:2] + lines[3:])
-    assert run.summary == "4 rows read, 1 without tokens, 1 dropped\n"
+    assert run.summary == f"4 rows read, 1 without tokens, 1 dropped {RULE}\n"
 
 
 def test_dedup_leaves_json_lines_as_they_were(write, run, folder):
@@ -92,7 +49,7 @@ def test_every_line_of_a_log_is_a_row(run, folder):
     assert gzip.decompress((folder / "b.log.gz").read_bytes()).decode() == "".join(
         lines[:3] + lines[4:]
     )
-    assert run.summary == "6 rows read, 3 without tokens, 1 dropped\n"
+    assert run.summary == f"6 rows read, 3 without tokens, 1 dropped {RULE}\n"
 
 
 def test_stray_quotes_in_tsv_do_not_merge_rows(write, run):
@@ -160,7 +117,13 @@ def test_a_title_and_another_encoding_can_be_named(run, fails, folder, encoding)
 
 
 @pytest.mark.parametrize(
-    "more, message", [("-c title", "takes one name"), ("--encoding nope", "unknown encoding")]
+    "more, message",
+    [
+        ("--encoding nope", "unknown encoding"),
+        ("--keep-longest --keep-min n", "give one of them"),
+        ("--date-format %d", "needs --keep-max"),
+        ("--against-column text", "need that table"),
+    ],
 )
 def test_usage_errors(capsys, more, message):
     with pytest.raises(SystemExit, match="2"):
@@ -180,6 +143,9 @@ def test_dedup_leaves_the_objects_of_a_json_array_as_they_were(write, run):
     objects = [{"n": 2**64 + 1, "body": TEXT}, {"n": 2, "body": NEAR}, {"n": 1.5, "body": 42}]
     write("a.json", json.dumps(objects, indent=2))
     assert json.loads(run("dedup a.json -c body --to json")) == objects[::2]
+    assert (
+        list(map(json.loads, run("dedup a.json -c body --to jsonl").splitlines())) == objects[::2]
+    )
     assert [body for _, body in rows(run("dedup a.json -c body"))] == [TEXT, "42"]
 
 
@@ -200,9 +166,8 @@ def test_a_file_with_only_a_header_gives_only_a_header(write, run):
         ("id,body\n1,a\n", "", "the columns are 'id', 'body'"),
         ("id,body\n1,a\n1,b\n", "-c body --id id", "id must be unique, got 1 in 2 rows"),
         ("id,body\n1,a\n", "-c body -t 80", "write 0.8"),
-        ("id,body\n1,a\n2,b,c\n3,d\n", "-c body", "Line: 3"),
-        ("id,body\n1,a\n2,b,c\n3,d\n", "-c body --delimiter ,", "Line: 3"),
-        ("a\n10%\r20%\nb\n", "--format lines", "carriage return"),
+        ("id,body\n1,a\n2,b,c\n3,d\n", "-c body", "line 3 of 'a.csv'"),
+        ("id,body\n1,a\n2,b,c\n3,d\n", "-c body --delimiter ,", "line 3 of 'a.csv'"),
         ("", "-c body", "is empty"),
         ("Title,\nid,body\n1,a\n", "-c body", "--skip"),
         ("Title\nid,body\n1,a\n", "-c body", "--skip"),
@@ -219,12 +184,39 @@ def test_bad_input_gets_a_message(write, fails, text, line, message):
     assert message in fails(f"dedup a.csv {line}")
 
 
-def test_an_input_is_never_written_over(write, fails, folder):
+def test_an_input_is_never_written_over(write, fails, folder, monkeypatch):
     write("a.csv", "body\nx\nx\n")
     (folder / "link.csv").symlink_to("a.csv")
     assert "must not be an input" in fails("dedup a*.csv -c body -o link.csv")
-    assert "must not be an input" in fails("sql -o a.csv", "SELECT DISTINCT * FROM './a.csv'")
+    for query in (
+        "SELECT DISTINCT * FROM './a.csv'",
+        "-- it's smaller\nSELECT DISTINCT * FROM 'a.csv'",
+        "CREATE TABLE t AS FROM read_csv('li' || '*.csv'); SELECT DISTINCT * FROM t",
+    ):
+        assert "must not be an input" in fails("sql -o a.csv --", query)
+    with (folder / "a.csv").open() as redirected:
+        monkeypatch.setattr(sys, "stdin", redirected)
+        assert "must not be an input" in fails("dedup - -c body -o a.csv")
     assert (folder / "a.csv").read_text() == "body\nx\nx\n"
+    assert sorted(path.name for path in folder.iterdir()) == ["a.csv", "link.csv"]
+
+
+def test_a_query_may_mention_its_output_without_reading_it(write, run, folder):
+    write("~x.csv", "old")
+    run("sql -o ~x.csv", "SELECT '~x.csv' AS name")
+    assert (folder / "~x.csv").read_text() == "name\n~x.csv\n"
+
+
+def test_data_cannot_steer_the_terminal(write, run, fails, monkeypatch):
+    steering = "\x1b[2J\x9b2J\u202e"
+    write("a.csv", f"id,body\n{steering},a{steering}\n{steering},a{steering}\n")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    for shown in (
+        run("pairs a.csv -c body --with-text"),
+        fails("pairs a.csv -c body --id id"),
+        fails("sql", "SELECT body::INTEGER FROM 'a.csv'"),
+    ):
+        assert "2J" in shown and not {"\x1b", "\x9b", "\u202e"} & set(shown)
 
 
 def test_a_failed_command_leaves_the_old_output_and_nothing_else(write, fails, folder):
@@ -234,14 +226,16 @@ def test_a_failed_command_leaves_the_old_output_and_nothing_else(write, fails, f
     assert [path.read_text() for path in folder.iterdir()] == ["old"]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_command_killed_while_it_writes_leaves_the_old_output_whole(write, folder, stop):
     write("out.csv", "old")
     arguments = ["sql", "SELECT md5(i::VARCHAR) FROM range(1000000000) t(i)", "-o", "out.csv"]
     with subprocess.Popen(
         COMMAND + arguments,
         env={**os.environ, "TMPDIR": str(folder)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job may ignore it
+        preexec_fn=lambda: (
+            stop == signal.SIGKILL or signal.signal(stop, signal.SIG_DFL)
+        ),  # not nohup
     ) as process:
         try:
             deadline = time.monotonic() + 120
@@ -254,8 +248,8 @@ def test_a_command_killed_while_it_writes_leaves_the_old_output_whole(write, fol
             process.kill()
     assert (folder / "out.csv").read_text() == "old"
     assert [path.name for path in folder.glob("*.csv")] == ["out.csv"]
-    if stop == signal.SIGINT:
-        assert process.returncode == 130 and len(list(folder.iterdir())) == 1
+    if stop != signal.SIGKILL:
+        assert process.returncode == 128 + stop and len(list(folder.iterdir())) == 1
 
 
 def test_standard_input_is_read(run, monkeypatch):
@@ -264,12 +258,13 @@ def test_standard_input_is_read(run, monkeypatch):
 
 
 def test_a_terminal_gets_a_table_and_a_progress_bar(write, run, monkeypatch):
+    monkeypatch.setattr(progress, "DELAY", 0)
     write("a.csv", f"id,body\n1,{TEXT}\n2,{NEAR}\n")
     for stream in (sys.stdout, sys.stderr):
         monkeypatch.setattr(stream, "isatty", lambda: True)
-    assert "│      0.875 │" in run("pairs a.csv -c body")
-    assert "\rsearching [" in run.summary
-    assert run.summary.endswith("\r\x1b[K2 rows read, 0 without tokens, 1 pair\n")
+    assert f"│ {37 / 39} │" in run("pairs a.csv -c body")
+    assert "\rsearching " in run.summary
+    assert run.summary.endswith("\r2 rows read, 0 without tokens, 1 pair\n")
 
 
 def test_compare_takes_two_texts_or_two_files(write, run, fails):
@@ -278,6 +273,22 @@ def test_compare_takes_two_texts_or_two_files(write, run, fails):
     assert rows(run("compare", "red kite", "a red kite flew"))[0][:3] == ["0.5", "1.0", "0.5"]
     assert rows(run("compare a.txt b.txt"))[0][:3] == ["0.5", "1.0", "0.5"]
     assert "both be files" in fails("compare a.txt c.txt")
+
+
+@pytest.mark.parametrize(
+    "a, b, more, verdict",
+    [
+        (TEXT, NEAR, "", "drops B: similarity 0.818 as text"),
+        (TEXT, NEAR, "-t 0.9", "keeps B: similarity 0.818 as text is under 0.9"),
+        (TEXT * 3, TEXT * 3 + " u v w x y z", "", "keeps B: A lacks the passage: u v w x y z"),
+        (TEXT * 3 + " u v w x y z", TEXT * 3, "", "drops B: similarity 0.906 as text"),
+        ("Café", "cafe", "--normalize", "drops B: similarity 1 as text"),
+        ("a", " ", "", "keeps B: a text without tokens matches nothing"),
+    ],
+    ids=range(6),
+)
+def test_compare_says_what_dedup_would_do(run, a, b, more, verdict):
+    assert rows(run(f"compare {more}", a, b))[0][-1] == verdict
 
 
 def test_simhash_prints_the_published_fingerprint(run):

@@ -19,6 +19,9 @@ def literal(value: Any) -> str:
         return f"'{float(value)!r}'::DOUBLE"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, dict):
+        fields = (f"{identifier(name)}: {literal(own)}" for name, own in value.items())
+        return f"{{{', '.join(fields)}}}"
     return "'" + str(value).replace("'", "''") + "'"
 
 
