@@ -110,7 +110,7 @@ def test_parquet_keeps_types_that_arrow_lacks(run, values):
     run("dedup a.parquet -c body -o out/")
     before, after = duckdb.sql("FROM 'a.parquet'"), duckdb.sql("FROM 'out/a.parquet'")
     assert (after.types, after.fetchall()) == (before.types, before.fetchall()[::2])
-    assert pq.read_metadata("out/a.parquet").metadata == {b"source": b"crawl"}
+    assert pq.read_metadata("out/a.parquet").metadata == pq.read_metadata("a.parquet").metadata
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import os
+import tracemalloc
 from pathlib import Path
 
 import duckdb
@@ -267,3 +268,19 @@ def test_nested_fields_are_found_and_a_columns_own_name_wins(write, run, fails):
         assert "got 'meta.di'" in fails(f"dedup {name} -c meta.di")
         run(f"dedup {name} -c meta.a/b --id meta.id -o b.jsonl")
         assert read_json_lines("b.jsonl") == objects[1:]
+
+
+def test_only_a_few_blocks_are_in_memory_however_long_the_file(write, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK", 1 << 16)
+    monkeypatch.setattr(storing, "_WAVE", 1 << 18)
+    write("a.jsonl", json_lines({"body": TEXT}) * 40_000)
+    with duckdb.connect() as con:
+        stage_files(Workspace(con), Files(["a.jsonl"]), Roles("body"))  # loads what it needs
+        tracemalloc.start()
+        try:
+            table = stage_files(Workspace(con), Files(["a.jsonl"]), Roles("body"))
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+    assert table.starts[-1] == 40_000
+    assert peak < Path("a.jsonl").stat().st_size / 4

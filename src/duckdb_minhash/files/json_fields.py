@@ -19,7 +19,7 @@ _IS_OBJECT = r"regexp_matches(v0, '^\s*\{')"
 def keys(workspace: Workspace, rows: str) -> list[str]:
     """The names of the fields in the column v0, in the order in which they appear."""
     found = workspace.sql(
-        f"SELECT try(json_keys(v0)) FROM {rows} WHERE {_IS_OBJECT} "
+        f"SELECT if(json_valid(v0), json_keys(v0), NULL) FROM {rows} WHERE {_IS_OBJECT} "
         "GROUP BY ALL ORDER BY min((file, line)) ASC"
     )
     return [name for (names,) in found.fetchall() for name in names or []]
