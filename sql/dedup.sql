@@ -1,97 +1,78 @@
--- Groups of similar rows, and which rows to drop. stages.sql explains the stages.
+-- Groups of similar rows, and which rows to drop. internal/stages.sql has the stages.
 
-CREATE OR REPLACE TEMP MACRO _lsh_clusters(_tbl, _id, _source, _within, _options) AS TABLE
-    WITH _lsh_rows AS MATERIALIZED (
-        FROM _lsh_read(_tbl, _id, _source, _within, NULL, NULL, _options)),
-    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', row_number() OVER (), false, NULL)),
-    _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
-        '_lsh_members', (FROM _lsh_id_fault('_lsh_members', 'id', _lsh_id, true)), _options)),
-    _lsh_roots AS (
-        SELECT unnest(_lsh_components(list({a: a, b: b}), _options), recursive := true)
-        FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'links', _options)),
-    _lsh_rooted AS MATERIALIZED (
-        SELECT _lsh_id, coalesce(root, head) AS root
-        FROM _lsh_members LEFT JOIN _lsh_roots ON _lsh_roots.n = head)
-    SELECT _lsh_id AS id, cluster, size
-    FROM _lsh_rooted
-    JOIN (SELECT root, min(_lsh_id) AS cluster, count(*) AS size FROM _lsh_rooted GROUP BY root)
-    USING (root);
+CREATE OR REPLACE TEMP MACRO _lsh_clusters(_slots) AS TABLE
+    SELECT _lsh_id_of(a, _a._lsh_id) AS id, _lsh_id_of(b, _b._lsh_id) AS cluster, size
+    FROM (SELECT unnest(_lsh_fetch_clusters(job, slot), recursive := true) FROM query_table(_slots))
+    LEFT JOIN _lsh_names AS _a ON _a.label = a
+    LEFT JOIN _lsh_names AS _b ON _b.label = b;
 
 CREATE OR REPLACE TEMP MACRO lsh_clusters(
-    tbl, id, source, threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
-    tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
+    tbl, id, source, threshold := 'default', recall := 'default', bands := NULL, "rows" := NULL,
+    tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL, normalize := NULL
 ) AS TABLE
-    WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
-    FROM _lsh_clusters('_lsh_input', id, source, "within", _lsh_options(
-        'lsh_clusters', threshold, recall, bands, "rows", tokenizer, ngram, signatures,
-        'top', NULL));
+    WITH _lsh_left AS NOT MATERIALIZED (FROM query(_lsh_from(tbl)))
+    FROM _lsh_one_table('lsh_clusters', '_lsh_left', id, source, "within", _lsh_options(
+        'clusters', _lsh_given(threshold, recall, bands, "rows", tokenizer, ngram, signatures,
+                               normalize, json_object())), '_lsh_clusters');
 COMMENT ON MACRO TABLE lsh_clusters IS
 $$The connected components of the similar pairs, for every row: id, cluster (its lowest id), size.
 Example: FROM lsh_clusters('docs', id, body)$$;
 
-CREATE OR REPLACE TEMP MACRO _lsh_duplicates(
-    _tbl, _id, _source, _within, _max, _min, _options
-) AS TABLE
-    WITH _lsh_rows AS MATERIALIZED (
-        FROM _lsh_read(_tbl, _id, _source, _within, _max, _min, _options)),
-    _lsh_members AS MATERIALIZED (FROM _lsh_number('_lsh_rows', row_number() OVER (
-        ORDER BY _lsh_max DESC NULLS LAST, _lsh_min ASC NULLS LAST, _lsh_id ASC), false, NULL)),
-    _lsh_sets AS MATERIALIZED (FROM _lsh_heads(
-        '_lsh_members', (FROM _lsh_id_fault('_lsh_members', 'id', _lsh_id, true)), _options)),
-    -- Whether a row stays depends on all the rows that matches link it to. A part that may lack
-    -- some gives only links, marked by similarity 0, and their components are searched again.
-    _lsh_found AS MATERIALIZED (FROM _lsh_matches('_lsh_rows', '_lsh_sets', 'drops', _options)),
-    _lsh_second_routes AS (
-        SELECT unnest(_lsh_route_links(links, sizes, _options), recursive := true)
-        FROM (SELECT list({a: a, b: b}) AS links FROM _lsh_found WHERE similarity = 0),
-             _lsh_sizes('_lsh_sets')
-        WHERE links IS NOT NULL),
-    _lsh_second_parts AS (FROM _lsh_routed_parts('_lsh_rows', '_lsh_sets', '_lsh_second_routes')),
-    _lsh_drops AS (
-        FROM _lsh_found WHERE similarity > 0
-        UNION ALL
-        FROM _lsh_searched('_lsh_second_parts', 'drops', _options)),
-    -- A copy goes where its head goes; if the head stays, the copy is a duplicate of it.
-    _lsh_dropped AS (
-        SELECT _lsh_id, coalesce(b, head) AS kept, coalesce(similarity, 1) AS similarity
-        FROM _lsh_members LEFT JOIN _lsh_drops ON a = head
-        WHERE n <> coalesce(b, head))
-    SELECT _lsh_dropped._lsh_id AS id, _lsh_members._lsh_id AS duplicate_of, similarity
-    FROM _lsh_dropped JOIN _lsh_members ON n = kept;
+CREATE OR REPLACE TEMP MACRO _lsh_dropped(_slots) AS TABLE
+    SELECT _lsh_id_of(a, _lsh_id) AS id, b, similarity, in_against = 1 AS in_against
+    FROM (SELECT unnest(_lsh_fetch_duplicates(job, slot), recursive := true) FROM query_table(_slots))
+    LEFT JOIN _lsh_names ON label = a;
+
+CREATE OR REPLACE TEMP MACRO _lsh_duplicates_against(_slots) AS TABLE
+    SELECT id, _lsh_id_of(b, coalesce(_lsh_id, _lsh_right_id)) AS duplicate_of, similarity,
+           in_against
+    FROM _lsh_dropped(_slots) LEFT JOIN _lsh_names ON label = b;
+
+CREATE OR REPLACE TEMP MACRO _lsh_duplicates(_slots) AS TABLE
+    SELECT * EXCLUDE (in_against) FROM _lsh_duplicates_against(_slots);
 
 CREATE OR REPLACE TEMP MACRO lsh_duplicates(
     tbl, id, source, keep_max := NULL, keep_min := NULL,
-    threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
-    tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
+    threshold := 'default', recall := 'default', bands := NULL, "rows" := NULL,
+    tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL, normalize := NULL,
+    passage := NULL, against := NULL, "index" := NULL
 ) AS TABLE
-    WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
-    FROM _lsh_duplicates('_lsh_input', id, source, "within", keep_max, keep_min, _lsh_options(
-        'lsh_duplicates', threshold, recall, bands, "rows", tokenizer, ngram, signatures,
-        'top', NULL));
+    WITH _lsh_left AS NOT MATERIALIZED (FROM query(_lsh_from(tbl))),
+    _lsh_right AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from(against), 'FROM _lsh_left'))),
+    _lsh_index AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from("index"), 'SELECT NULL')))
+    FROM _lsh_two_tables(
+        'lsh_duplicates', '_lsh_left', id, source, '_lsh_right', id, source,
+        "within", keep_max, keep_min,
+        against IS NOT NULL, against || "index" IS NOT NULL, _lsh_options('duplicates', _lsh_given(
+            threshold, recall, bands, "rows", tokenizer, ngram, signatures, normalize,
+            json_object('passage', passage, 'against', against, 'index', "index"))),
+        if(against IS NULL, '_lsh_duplicates', '_lsh_duplicates_against'));
 COMMENT ON MACRO TABLE lsh_duplicates IS
 $$The rows to drop, each with a row that stays and matches it: id, duplicate_of, similarity.
 Example: FROM lsh_duplicates('docs', id, body, keep_max := length(body))$$;
 
 CREATE OR REPLACE TEMP MACRO lsh_dedup(
     tbl, id, source, keep_max := NULL, keep_min := NULL,
-    threshold := 0.8, recall := 0.99, bands := NULL, "rows" := NULL,
-    tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL
+    threshold := 'default', recall := 'default', bands := NULL, "rows" := NULL,
+    tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL, normalize := NULL,
+    passage := NULL, against := NULL, "index" := NULL
 ) AS TABLE
     -- Read once: a stream, or a view that numbers its rows, would not be the same a second time.
-    WITH _lsh_table AS MATERIALIZED (
-        SELECT *, CASE
-            WHEN _lsh_unquoted({id: _minhash_text(id)}, _lsh_row, '{"function":"lsh_dedup"}')
-            THEN id END AS _lsh_row_id
-        FROM query_table(tbl) AS _lsh_row),
+    WITH _lsh_left AS MATERIALIZED (
+        SELECT *, CASE WHEN _lsh_unquoted({id: _minhash_text(id)}, _lsh_row, 'lsh_dedup')
+                       THEN id END AS _lsh_row_id
+        FROM query(_lsh_from(tbl)) AS _lsh_row),
+    _lsh_right AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from(against), 'FROM _lsh_left'))),
+    _lsh_index AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from("index"), 'SELECT NULL'))),
     _lsh_gone AS (
-        SELECT _lsh_gone_id FROM _lsh_duplicates(
-            '_lsh_table', _lsh_row_id, source, "within", keep_max, keep_min, _lsh_options(
-                'lsh_dedup', threshold, recall, bands, "rows", tokenizer, ngram, signatures,
-                'top', NULL)) AS _lsh_dropped(_lsh_gone_id))
-    SELECT * EXCLUDE (_lsh_row_id)
-    FROM _lsh_table
-    -- Not an anti join, whose sides DuckDB may swap, and then hash the whole table.
-    WHERE (_lsh_row_id IN (FROM _lsh_gone)) IS NOT TRUE;
+        SELECT #1 FROM _lsh_two_tables(
+            'lsh_dedup', '_lsh_left', _lsh_row_id, source, '_lsh_right', id, source,
+            "within", keep_max, keep_min, against IS NOT NULL, against || "index" IS NOT NULL,
+            _lsh_options('duplicates', _lsh_given(
+                threshold, recall, bands, "rows", tokenizer, ngram, signatures, normalize,
+                json_object('passage', passage, 'against', against, 'index', "index"))),
+            '_lsh_dropped'))
+    SELECT * EXCLUDE (_lsh_row_id) FROM _lsh_left WHERE _lsh_is_not_in(_lsh_row_id, '_lsh_gone');
 COMMENT ON MACRO TABLE lsh_dedup IS
-$$The table without its near-duplicates. A row goes only if an earlier row that stays matches it.
+$$The table without its near-duplicates. A row goes only for an earlier one that stays, reaches the threshold and has every one of its passages.
 Example: FROM lsh_dedup('docs', id, body)$$;

@@ -17,12 +17,6 @@ COMMENT ON MACRO minhash IS
 $$The MinHash signature of a text, list, JSON or VARIANT: a BIGINT[] of length k, from 1 to 256.
 Example: SELECT minhash('the quick brown fox', 8)$$;
 
-CREATE OR REPLACE TEMP MACRO lsh_signature(source, k := 128, tokenizer := NULL, ngram := NULL) AS
-    _minhash_signature('lsh_signature', source, k, tokenizer, ngram);
-COMMENT ON MACRO lsh_signature IS
-$$The signature to store for later dedup: minhash with k = 128 and the defaults of lsh_dedup.
-Example: SELECT lsh_signature('the quick brown fox')$$;
-
 CREATE OR REPLACE TEMP MACRO minhash_agg(value, k) AS
     _minhash_signature('minhash_agg', list(value), k, NULL, NULL);
 COMMENT ON MACRO minhash_agg IS

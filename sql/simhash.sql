@@ -24,8 +24,9 @@ CREATE OR REPLACE TEMP MACRO _simhash_high(_x) AS (_x >> 64::UHUGEINT)::UBIGINT;
 CREATE OR REPLACE TEMP MACRO _simhash_widen(_function, _x) AS CASE
     WHEN typeof(_x) = 'BIGINT' THEN (_x::HUGEINT & 18446744073709551615)::UHUGEINT
     WHEN typeof(_x) SIMILAR TO '.*INT|U?INTEGER|"NULL"' THEN _x::UHUGEINT
-    ELSE error(_function || ': a fingerprint must be a UBIGINT or UHUGEINT, got ' || typeof(_x)
-               || '; make one with simhash(source)') END;
+    ELSE _minhash_refuse(
+        'a fingerprint must be a UBIGINT or UHUGEINT, got ' || typeof(_x)
+        || '; make one with simhash(source)', json_object('function', _function))::UHUGEINT END;
 
 CREATE OR REPLACE TEMP MACRO _simhash_ones(_x) AS
     bit_count(_simhash_low(_x))::INTEGER + bit_count(_simhash_high(_x))::INTEGER;
@@ -35,7 +36,9 @@ CREATE OR REPLACE TEMP MACRO simhash_distance(a, b) AS
         WHEN typeof(a) = 'UBIGINT' AND typeof(b) = 'UBIGINT'
         THEN bit_count(xor(a::UBIGINT, b::UBIGINT))::INTEGER
         WHEN list_sort([typeof(a), typeof(b)], 'ASC') = ['UBIGINT', 'UHUGEINT']
-        THEN error('simhash_distance: fingerprints must have the same width, got 64 and 128 bits')
+        THEN _minhash_refuse(
+            'fingerprints must have the same width, got 64 and 128 bits',
+            '{"function":"simhash_distance"}')
         ELSE _simhash_ones(xor(
             _simhash_widen('simhash_distance', a), _simhash_widen('simhash_distance', b))) END;
 COMMENT ON MACRO simhash_distance IS
@@ -44,10 +47,10 @@ Example: SELECT simhash_distance(simhash('the quick fox'), simhash('the quick ca
 
 CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _options) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (
-        SELECT _id AS _lsh_id, CASE
+        SELECT _id AS _lsh_id, NULL AS _lsh_right_id, false AS is_right, CASE
             WHEN _lsh_unquoted(
                 {id: _minhash_text(_id), fingerprint: _minhash_text(_fingerprint)},
-                _lsh_row, _options)
+                _lsh_row, 'simhash_self_join')
             THEN _simhash_widen('simhash_self_join', _fingerprint) END AS _lsh_print
         FROM query_table(_tbl) AS _lsh_row),
     _lsh_prints AS MATERIALIZED (
@@ -56,7 +59,7 @@ CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _option
     _lsh_close AS (
         SELECT unnest(_simhash_close_pairs(
             list({low: _simhash_low(_lsh_print), high: _simhash_high(_lsh_print)}),
-            (FROM _lsh_id_fault('_lsh_rows', 'id', _lsh_id, true)), _options), recursive := true)
+            (FROM _lsh_id_fault('_lsh_rows')), _options), recursive := true)
         FROM _lsh_prints),
     _lsh_pairs AS (
         SELECT (a_high::UHUGEINT << 64::UHUGEINT) | a_low::UHUGEINT AS a,
@@ -70,9 +73,9 @@ CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _option
     JOIN _lsh_rows AS _b ON _b._lsh_print = b
     WHERE distance > 0 OR _a._lsh_id < _b._lsh_id;
 
-CREATE OR REPLACE TEMP MACRO simhash_self_join(tbl, id, fingerprint, distance := 3) AS TABLE
-    WITH _lsh_input AS NOT MATERIALIZED (FROM query_table(tbl))
-    FROM _simhash_self_join('_lsh_input', id, fingerprint, json_object(
+CREATE OR REPLACE TEMP MACRO simhash_self_join(tbl, id, fingerprint, distance := 'default') AS TABLE
+    WITH _lsh_left AS NOT MATERIALIZED (FROM query(_lsh_from(tbl)))
+    FROM _simhash_self_join('_lsh_left', id, fingerprint, json_object(
         'function', 'simhash_self_join', 'distance', distance,
         'threads', current_setting('threads')));
 COMMENT ON MACRO TABLE simhash_self_join IS

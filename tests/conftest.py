@@ -1,5 +1,6 @@
 import os
 
+import paths
 import pytest
 from commands import fails, folder, run, write  # noqa: F401  (fixtures)
 
@@ -24,3 +25,9 @@ def _shared():
 def value(_shared):
     """The value of one SQL expression."""
     return lambda sql, *parameters: _shared.execute(f"SELECT {sql}", parameters).fetchall()[0][0]
+
+
+@pytest.fixture(params=paths.PATHS)
+def path(request):
+    with paths.forced(request.param):
+        yield

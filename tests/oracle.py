@@ -38,15 +38,52 @@ def true_pairs(sets, threshold, similarity=jaccard):
 
 def duplicates(order, pairs):
     """(id, duplicate_of, similarity), taking the ids in `order`."""
-    kept, dropped = [], []
+    return dropped(order, pairs | {(b, a): score for (a, b), score in pairs.items()})
+
+
+def lacks_a_run(own, other, run):
+    """Whether the set `other` lacks that many consecutive members of the list `own`."""
+    return any(not other.intersection(own[i : i + run]) for i in range(len(own) - run + 1))
+
+
+def replaceable(elements, threshold, run):
+    """{(row, keeper): similarity} where the rule lets the keeper replace the row.
+
+    `elements` is {id: list}.
+    """
+    sets = {key: set(own) for key, own in elements.items()}
+    both = ((*p[::x], s) for p, s in true_pairs(sets, threshold).items() for x in (1, -1))
+    return {(a, b): s for a, b, s in both if not (run and lacks_a_run(elements[a], sets[b], run))}
+
+
+def dropped(order, allowed, kept=()):
+    """(id, duplicate_of, similarity), taking the ids in `order`, after some that are `kept`."""
+    kept, found = list(kept), []
     for row in order:
-        for other in kept:
-            if score := pairs.get((min(row, other), max(row, other))):
-                dropped.append((row, other, score))
-                break
-        else:
+        keeper = next((other for other in kept if (row, other) in allowed), None)
+        if keeper is None:
             kept.append(row)
-    return sorted(dropped)
+        else:
+            found.append((row, keeper, allowed[row, keeper]))
+    return sorted(found)
+
+
+def documents(seed, count=260):
+    """Texts under a few long templates, with words changed and passages added, cut or repeated."""
+    rng = random.Random(seed)
+
+    def words(count):
+        return [f"{rng.choice(['', '', '-', '$'])}w{rng.randrange(60)}" for _ in range(count)]
+
+    texts = [words(rng.choice([3, 30, 90, 150])) for _ in range(8)]
+    while len(texts) < count:
+        text = list(rng.choice(texts[:8] if rng.random() < 0.6 else texts))
+        at, length = rng.randrange(len(text) + 1), rng.choice([0, 1, 1, 2, 5, 6, 7, 12])
+        new = rng.choice([words(length), words(length), [], text[:length]])
+        text[at : at + rng.choice([0, length])] = new
+        texts.append(text or words(2))
+    rng.shuffle(texts)
+    return [*map(" ".join, texts), "", None]
 
 
 def clusters(ids, pairs):

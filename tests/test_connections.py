@@ -46,7 +46,7 @@ def test_the_file_is_not_changed(tmp_path, read_only):
     duckdb.connect(path).execute(TABLE).close()
     before = path.read_bytes()
     with connect(path, read_only=read_only) as con:
-        assert con.execute("FROM lsh_duplicates('t', id, body)").fetchall()
+        assert con.execute("FROM lsh_duplicates('t', id, body, ngram := 1)").fetchall()
         with pytest.raises(duckdb.Error, match="got 0"):
             con.execute("SELECT minhash(body, 0) FROM t").fetchall()
         assert works(con)

@@ -80,7 +80,8 @@ def test_types_keep_equal_looking_values_apart(value):
 def test_a_json_column_can_mix_texts_and_arrays(con):
     rows = ['"a b c"', '["a b", "b c"]', "7", None, '"?"', '["x"]']
     for cast in ("JSON", "JSON::VARIANT"):
-        query = f"SELECT lsh_signature(j::{cast}) = lsh_signature('a b c') FROM unnest(?) AS t(j)"
+        same = f"minhash(j::{cast}, 8) = minhash('a b c', 8)"
+        query = f"SELECT {same} FROM unnest(?) AS t(j)"
         found = [same for (same,) in con.execute(query, [rows]).fetchall()]
         assert found == [True, True, None, None, None, False]
 
@@ -93,8 +94,7 @@ def test_k_is_any_constant(value, k):
 def test_defaults(value):
     text = "'ошибка диска a b c'"
     assert value(f"minhash_tokens({text})") == ["a", "b", "c"]
-    assert value(f"lsh_signature({text}) = minhash({text}, 128, 'words', 2)")
-    assert value("lsh_signature([1, 2], k := 16) = minhash([1, 2], 16)")
+    assert value(f"minhash({text}, 8, 'text') = minhash({text}, 8, 'text', 5)")
     assert value("minhash_tokens('abcd', tokenizer := 'chars')") == ["abc", "bcd"]
     assert value("minhash_tokens('a b', ngram := 3)") == ["a b"]
     assert value("minhash_tokens('?')") == []
@@ -197,7 +197,7 @@ def test_simhash_distance_at_either_width(value):
         ("minhash('a', true)", "got true"),
         ("minhash(NULL, NULL)", "got NULL"),
         ("minhash('a', i) FROM range(1, 3) t(i)", "k must be the same for every row, got 1 and 2"),
-        ("lsh_signature('a', k := 300)", "lsh_signature: k must be between 1 and 256, got 300"),
+        ("minhash('a', 300, 'text')", "minhash: k must be between 1 and 256, got 300"),
         ("minhash_agg(1, 0)", "minhash_agg: k must"),
         ("minhash('a', 8, tokenizer := 'word')", "tokenizer must be .* got 'word'"),
         ("minhash('a', 8, ngram := 65)", "ngram must be between 1 and 64, got 65"),
@@ -224,7 +224,7 @@ def test_simhash_distance_at_either_width(value):
         ("lsh_probability(0.8, 0, 6)", "bands must be a positive integer, got 0"),
         ("* FROM lsh_plan(80)", "lsh_plan: threshold .* got 80; for 80%, write 0.8"),
         ("* FROM lsh_plan(0.01)", "out of reach .* up to 0.92"),
-        ("* FROM lsh_plan(0.8, recall := 1)", "out of reach .* up to 0.999999"),
+        ("* FROM lsh_plan(0.01)", "out of reach .* up to 0.923685"),
     ],
 )
 def test_errors_name_the_function_the_rule_and_the_value(value, expression, message):

@@ -148,7 +148,8 @@ def test_nightly_runs_keep_the_rows_of_one_batch_run(con):
     con.register(
         "given", pa.table({"id": [i * 37 % 10007 for i in range(len(bodies))], "body": bodies})
     )
-    con.execute("""CREATE TABLE everything AS SELECT id, lsh_signature(body) AS sig FROM given;
+    con.execute("""CREATE TABLE everything AS
+                   SELECT id, minhash(body, 128, 'words', 2) AS sig FROM given;
                    CREATE TABLE store AS FROM everything LIMIT 0""")
     for night in range(4):
         con.execute(f"""
@@ -169,10 +170,9 @@ SLIPS = [
     ("id, nullif('body', '')", ".* write body without"),
     ("id, [x FOR x IN string_split('body', ' ')]", ".* write body without"),
     ("id, minhash_tokens('body')", ".* write body without"),
-    ("id, lsh_signature('body'), signatures := true", ".* write body without"),
+    ("id, minhash('body', 8), signatures := true", ".* write body without"),
     ("id, minhash(lower('body'), 128), signatures := true", ".* write body without"),
-    ("id, lower(concat_ws(' ', tenant, 'body'))", ".*'body' as a constant; write body without"),
-    ("id, tenant || ' ' || coalesce(trim('body'), '')", ".* write body without"),
+    ("id, lower(concat_ws(' ', 'tenant', 'body'))", ".* got the constant 'tenant"),
     ("id, minhash_tokens('bdoy')", ".* write column names without single quotes"),
     ("id, body, within := (id // 10, 'tenant')", "within must be .* write tenant"),
     ("id, body, within := 'tenant'", "within must be a column .* write tenant"),
@@ -183,7 +183,10 @@ SLIPS = [
     ("id, body, threshold := 80", "threshold must be above 0 and at most 1, got 80"),
     ("id, body, threshold := 0", "threshold must be above 0"),
     ("id, body, threshold := NULL", "threshold must be .* got NULL"),
-    ("id, body, recall := 1", "recall 1.0 is out of reach"),
+    ("id, body, threshold := 0.01", "recall 0.99 is out of reach"),
+    ("id, body, normalize := 'yes'", "normalize must be true or false, got 'yes'"),
+    ("id, [body], normalize := true", "normalize := true applies only to text"),
+    ("id, [body], tokenizer := 'text'", "tokenizer := 'text' applies only to text"),
     ("id, body, bands := 4", "give both bands and rows"),
     ("id, body, bands := 40, rows := 7", r"bands \* rows must be at most 256, got 40 \* 7"),
     ("id, body, tokenizer := 'word'", "tokenizer must be"),
@@ -216,10 +219,17 @@ def test_slips_are_errors(rows, arguments, message):
         ("lsh_join('docs', id, body, 'docs', id, body, top := 0)", "top must be between"),
         ("lsh_join('docs', id, [id], 'docs', id, [id::BIGINT])", "match only if their types do"),
         (
-            "lsh_join('docs', id, minhash(body, 64), 'docs', id, lsh_signature(body),"
+            "lsh_join('docs', id, minhash(body, 64), 'docs', id, minhash(body, 128, 'words', 2),"
             " signatures := true)",
             "got 64 and 128",
         ),
+        ("lsh_dedup('docs', id, body, passage := -1)", "passage must be between 0 and"),
+        ("lsh_dedup('docs', id, [body], passage := 3)", "passage := 3 applies only to text"),
+        ("lsh_dedup('docs', id, body, passage := 3, tokenizer := 'words')", "needs the 'text'"),
+        ("lsh_dedup('docs', id, [1], passage := 3, signatures := true)", "got signatures"),
+        ("lsh_dedup('docs', id, MAP {1: 2})", r"write map_entries\(x\)"),
+        ("lsh_self_join('docs', 1, [1])", "id must be unique"),
+        ("lsh_self_join('docs', tenant, body)", "id (must be unique|cannot be NULL)"),
         ("lsh_profile('docs', id, body, sample := 0)", "sample must be between"),
         ("simhash_self_join('docs', id, body)", "simhash_self_join: .* got VARCHAR"),
         ("simhash_self_join('docs', 1, simhash(body))", "id must be unique"),
@@ -235,9 +245,10 @@ def test_slips_of_particular_macros_are_errors(rows, call, message):
     "arguments",
     [
         "concat_ws(' ', 'body', body)",
+        "concat('year', ': ', body)",
         "record['body'] || ' x'",
         "concat(to_json(record) ->> 'body', date_part('year', day))",
-        "lsh_signature(body), signatures := true",
+        "minhash(body, 128, 'words', 2), signatures := true",
         "\"END\" || ' x'",
         '"it\'s"',
         'body, within := same, keep_max := one, keep_min := "2024"',

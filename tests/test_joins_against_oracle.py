@@ -3,39 +3,18 @@
 The oracle is told which pairs share a band, so the results have to be equal, not merely close.
 """
 
+import functools
 import random
+from unittest import mock
 
-import numpy as np
 import oracle
 import pyarrow as pa
 import pytest
 import reference
 
-from duckdb_minhash.columns.arguments import Tokenization
-from duckdb_minhash.columns.sources import Source
-from duckdb_minhash.defaults import FINDING
 from duckdb_minhash.joins import parts
-from duckdb_minhash.kernels.join import banding, postings, search
-from duckdb_minhash.kernels.join.probe import ROW_BITS
-from duckdb_minhash.udfs import routes
-
-PATHS = {
-    "one part": {},
-    "rare elements": {"large_bucket": 3},
-    "closed parts": {"budget": 30_000},
-    "open parts in pages": {"budget": 3000, "large_bucket": 8, "page": 50},
-}
-
-
-@pytest.fixture(params=PATHS)
-def path(request, monkeypatch):
-    limits = PATHS[request.param]
-    monkeypatch.setattr(postings, "LARGE_BUCKET", limits.get("large_bucket", postings.LARGE_BUCKET))
-    monkeypatch.setattr(routes, "LARGEST_BUDGET", limits.get("budget", routes.LARGEST_BUDGET))
-    if "page" in limits:
-        monkeypatch.setattr(parts, "page_size", lambda _: limits["page"])
-        monkeypatch.setattr(routes.routing, "_OVERLAP", 1)
-        monkeypatch.setattr(routes, "_SLICE", 64)
+from duckdb_minhash.kernels.join import search
+from duckdb_minhash.udfs import stages
 
 
 def load(con, rows):
@@ -48,19 +27,16 @@ def run(con, call):
     return sorted(con.execute(f"FROM {call}").fetchall())
 
 
-def keys_of_sets(rows, ngram, bands, width):
-    """A join's own keys. test_statistics.py holds them to the band curve."""
-    ids, bodies, *_ = zip(*rows, strict=True)
-    sets = Source(pa.array(bodies), None, Tokenization("words", ngram, FINDING))
-    rule, salts = banding.Rule(1, bands, width, False), np.zeros(len(ids), np.uint64)
-    entries = banding.band_entries(sets.sets(slice(0, len(ids))), salts, rule, 1)
-    return dict(zip(ids, (set(enumerate(x)) for x in entries.T >> ROW_BITS), strict=True))
+@functools.cache
+def keys_of(body, tokenizer, ngram, bands, width):
+    members = reference.elements(body or "", tokenizer, ngram)
+    return set(reference.index_keys(members, bands, width)) if members else set()
 
 
-def expected_pairs(con, rows, threshold, ngram, scoped, signatures):
+def expected_pairs(con, rows, threshold, ngram, scoped, signatures, exact):
     ((bands, width, k, _),) = run(con, f"lsh_plan({threshold})")
     signed = run(con, f"(SELECT id, minhash(body, 128, 'words', {ngram}) FROM t)")
-    keys = keys_of_sets(rows, ngram, bands, width)
+    keys = {i: keys_of(body, "words", ngram, bands, width) for i, body, *_ in rows}
     sets = {i: set(reference.tokens(body or "", "words", ngram)) for i, body, *_ in rows}
     pairs = oracle.true_pairs(sets, threshold)
     if signatures:
@@ -69,29 +45,34 @@ def expected_pairs(con, rows, threshold, ngram, scoped, signatures):
         pairs = oracle.true_pairs(sets, threshold, lambda a, b: len(a & b) / 128)
     scopes = {i: tenant if scoped else 0 for i, _, tenant, _ in rows}
     pairs = {(a, b): score for (a, b), score in pairs.items() if scopes[a] == scopes[b]}
-    found = {(a, b): score for (a, b), score in pairs.items() if keys[a] & keys[b]}
-    assert k <= 128
+    found = {(a, b): score for (a, b), score in pairs.items() if exact or keys[a] & keys[b]}
+    assert k <= 128 or exact
     assert len(found) >= 0.99 * len(pairs) > 30
     return found
 
 
 @pytest.mark.parametrize(
-    ("seed", "threshold", "ngram", "scoped", "signatures"),
+    ("seed", "threshold", "ngram", "scoped", "signatures", "exact"),
     [
-        (1, 0.8, 1, False, False),
-        (2, 0.5, 2, True, False),
-        (3, 0.3, 1, False, False),
-        (4, 1, 1, True, False),
-        (5, 0.75, 1, True, True),
+        (1, 0.8, 1, False, False, False),
+        (2, 0.5, 2, True, False, False),
+        (3, 0.3, 1, False, False, False),
+        (4, 1, 1, True, False, False),
+        (5, 0.75, 1, True, True, False),
+        (11, 0.05, 1, True, False, True),
+        (12, 0.35, 2, False, False, True),
+        (13, 0.8, 1, False, False, True),
+        (14, 1, 1, False, False, True),
+        (15, 0.6, 1, False, True, True),
     ],
 )
-def test_results_equal_brute_force(con, path, seed, threshold, ngram, scoped, signatures):
+def test_results_equal_brute_force(con, path, seed, threshold, ngram, scoped, signatures, exact):
     rows = oracle.messy_rows(seed)
     load(con, rows)
-    pairs = expected_pairs(con, rows, threshold, ngram, scoped, signatures)
+    pairs = expected_pairs(con, rows, threshold, ngram, scoped, signatures, exact)
     source = f"minhash(body, 128, 'words', {ngram})" if signatures else "body"
-    options = f"threshold := {threshold}" + ", within := tenant" * scoped
-    options += ", signatures := true" if signatures else f", ngram := {ngram}"
+    options = f"threshold := {threshold}" + ", within := tenant" * scoped + ", recall := 1" * exact
+    options += ", signatures := true" if signatures else f", tokenizer := 'words', ngram := {ngram}"
     arguments = f"'t', id, {source}, {options}"
     ids = sorted(row[0] for row in rows)
 
@@ -118,47 +99,81 @@ def test_results_equal_brute_force(con, path, seed, threshold, ngram, scoped, si
     assert (total, empty, round(estimated * recall)) == (len(rows), 4, len(pairs))
 
 
-def test_a_search_that_is_interrupted_by_the_clock_resumes_where_it_was(con, monkeypatch):
-    load(con, oracle.messy_rows(9))
-    calls = [f"{name}('t', id, body)" for name in ("lsh_clusters", "lsh_duplicates")]
-    before = [run(con, call) for call in calls]
-    probe = search.probe
-    monkeypatch.setattr(search, "_SECONDS", 0)
-    monkeypatch.setattr(search, "probe", lambda *given: probe(*given[:-4], 5, *given[-3:]))
-    assert [run(con, call) for call in calls] == before
-
-
-def test_row_order_threads_and_memory_change_nothing(con):
-    rows = oracle.messy_rows(6, 6000)
-    calls = [
-        f"{name}('t', id, body)" for name in ("lsh_self_join", "lsh_clusters", "lsh_duplicates")
-    ]
-    calls += ["lsh_join('t', id, body, 't', id, body, top := 2)"]
-    results = []
-    for threads, memory in ((1, "4GB"), (2, "150MB"), (8, "300MB")):
-        con.execute(f"SET threads = {threads}; SET memory_limit = '{memory}'")
-        random.Random(threads).shuffle(rows)
-        load(con, rows)
-        profile = run(con, "lsh_profile('t', id, body, sample := 500)")[0]
-        results.append([*(run(con, call) for call in calls), profile[:7]])
-    assert results[0] == results[1] == results[2]
-    assert 0.6 < profile[6] / len(results[0][0]) < 1.6
+@functools.cache
+def replaceable(seed, threshold, passage, ngram):
+    texts = oracle.documents(seed)
+    elements = {i: reference.elements(text or "", "text", ngram) for i, text in enumerate(texts)}
+    return texts, oracle.replaceable(elements, threshold, passage and passage + ngram - 1)
 
 
 @pytest.mark.parametrize(
-    "setting", ["arrow_lossless_conversion", "arrow_large_buffer_size", "views"]
+    ("seed", "threshold", "passage", "ngram", "exact"),
+    [(1, 0.8, 6, 5, False), (2, 0.8, 6, 5, True), (3, 0.4, 2, 2, True), (4, 0.7, 0, 3, False)],
 )
-def test_no_setting_changes_a_join(con, path, setting):
-    load(con, oracle.messy_rows(7))
-    calls = [f"{name}('t', id, body)" for name in ("lsh_self_join", "lsh_duplicates")]
-    calls += ["lsh_join('t', id, body, 't', id, body, top := 2)"]
+def test_dedup_follows_the_passage_rule(con, path, seed, threshold, passage, ngram, exact):
+    texts, allowed = replaceable(seed, threshold, passage, ngram)
+    assert not passage or len(allowed) < 0.9 * len(replaceable(seed, threshold, 0, ngram)[1])
+    if not exact:
+        ((bands, width, _, _),) = run(con, f"lsh_plan({threshold})")
+        keys = [keys_of(text, "text", ngram, bands, width) for text in texts]
+        found = {(a, b): score for (a, b), score in allowed.items() if keys[a] & keys[b]}
+        assert len(found) >= 0.99 * len(allowed)
+        allowed = found
+    rows = [(i, text, None, i * 7 % 11) for i, text in enumerate(texts)]
+    random.Random(seed).shuffle(rows)
+    load(con, rows)
+    options = f"threshold := {threshold}, passage := {passage}, ngram := {ngram}"
+    options += ", recall := 1" * exact
+    ids = range(len(texts))
+    expected = oracle.dropped(ids, allowed)
+    assert run(con, f"lsh_duplicates('t', id, body, {options})") == expected
+    assert len(expected) > 30
+    assert run(con, f"lsh_duplicates('t', id, to_json(body), {options})") == expected
+
+    con.execute(
+        "CREATE VIEW new AS FROM t WHERE id % 3 > 0; CREATE VIEW old AS FROM t EXCEPT FROM new"
+    )
+    order = sorted((i for i in ids if i % 3), key=lambda i: (-(i * 7 % 11), i))
+    expected = [(*row, row[1] % 3 == 0) for row in oracle.dropped(order, allowed, ids[::3])]
+    call = f"lsh_duplicates('new', id, body, keep_max := score, against := 'old', {options}"
+    assert run(con, f"{call})") == expected
+    if not exact:
+        con.execute(f"CREATE TABLE old_index AS FROM lsh_index('old', id, body, {options})")
+        assert run(con, f"{call}, index := 'old_index')") == expected
+
+
+def test_a_search_that_is_interrupted_by_the_clock_resumes_where_it_was(con, monkeypatch):
+    load(con, oracle.messy_rows(9))
+    names = "lsh_self_join", "lsh_clusters", "lsh_duplicates"
+    calls = [f"{name}('t', id, body, tokenizer := 'words')" for name in names]
     before = [run(con, call) for call in calls]
-    if setting == "views":
-        con.execute("SET arrow_output_version = '1.5'; SET produce_arrow_string_view = true")
-        setting = "arrow_output_list_view"
-    con.execute(f"SET {setting} = true")
-    con.execute("SET default_order = 'DESC'; SET default_null_order = 'NULLS_FIRST'")
+    probe = mock.Mock(side_effect=lambda *given, f=search.probe: f(*given[:-1], given[-1][:1]))
+    monkeypatch.setattr(search, "probe", probe)
+    monkeypatch.setattr(search, "_SECONDS", 0)
+    monkeypatch.setattr(stages, "_FIRST_SECONDS", 0)
+    monkeypatch.setattr(stages, "_PATIENCE", 0)
     assert [run(con, call) for call in calls] == before
+    assert probe.call_count > 300
+
+
+def test_row_order_threads_and_memory_change_nothing(con):
+    texts = [f"{text} {i % 9}" for i in range(90) for text in oracle.documents(i, 300)]
+    rows = [(i, text, None, None) for i, text in enumerate(texts)]
+    calls = [f"{name}('t', id, body)" for name in ("lsh_clusters", "lsh_duplicates")]
+    calls += ["lsh_self_join('t', id, body, tokenizer := 'text')"]
+    calls += ["lsh_join('t', id, body, 't', id, body, top := 2, tokenizer := 'text')"]
+    results, divided = [], []
+    for threads, memory in ((1, "4GB"), (2, "100MB"), (64, "1GB"), (8, "120MB")):
+        con.execute(f"SET threads = {threads}; SET memory_limit = '{memory}'")
+        random.Random(threads).shuffle(rows)
+        load(con, rows)
+        profile = run(con, "lsh_profile('t', id, body, sample := 3000, tokenizer := 'text')")[0]
+        with mock.patch.object(parts, "_search_divided", wraps=parts._search_divided) as dividing:
+            results.append([*(run(con, call) for call in calls), profile[:7]])
+        divided.append(dividing.called)
+    assert divided == [False, True, False, True]
+    assert results[0] == results[1] == results[2] == results[3]
+    assert 0.6 < profile[6] / len(results[0][2]) < 1.6
 
 
 @pytest.mark.parametrize(("bits", "distance"), [(64, 0), (64, 3), (64, 20), (128, 3), (128, 9)])

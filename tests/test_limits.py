@@ -27,7 +27,8 @@ def test_a_100_megabyte_text_and_ten_million_elements():
     script = """
         words = "SELECT string_agg('word' || i, ' ') AS s FROM range(9000000) t(i)"
         con.execute(f"CREATE TABLE t AS {words}")
-        show("strlen(s) > 1e8 AND abs(minhash_cardinality(lsh_signature(s)) - 9e6) < 2e6 FROM t")
+        size = "minhash_cardinality(minhash(s, 128, 'text'))"
+        show(f"strlen(s) > 1e8 AND abs({size} - 9e6) < 2e6 FROM t")
         show("count(*) = 1 FROM lsh_dedup('t', 1, s)")
         show("minhash_agg(i, 16) = minhash(range(10000000), 16) FROM range(10000000) t(i)")
         show("set_jaccard(range(n), range(n // 2)) = 0.5 FROM range(10000000, 10000001) t(n)")

@@ -101,6 +101,18 @@ def test_band_keys(value):
         assert value("minhash_bands(?, ?, ?)", *layout) == case["keys"]
 
 
+def test_the_rows_of_an_index(con):
+    for case in VECTORS["index"]:
+        query = f"WITH t AS (SELECT ? AS source) FROM lsh_index('t', 7, source, {case['options']})"
+        (_, _, checksum, settings), *keyed = con.execute(query, [case["source"]]).fetchall()
+        assert keyed == [(key, 7, None, None) for key in sorted(case["keys"])]
+        assert checksum == case["checksum"]
+    assert [column[0] for column in con.description] == ["key", "id", "checksum", "settings"]
+    assert settings == (
+        '{"format": 1, "threshold": 0.8, "recall": 0.99, "bands": 3, "rows": 4, "signatures": true}'
+    )
+
+
 def test_simhashes(value):
     for case in VECTORS["simhash"]:
         expected = case["hex"] and int(case["hex"], 16)

@@ -54,6 +54,17 @@ def generate():
             {"signature": long, "bands": b, "rows": r, "keys": reference.band_keys(long, b, r)}
             for b, r in cases.LAYOUTS
         ],
+        "index": [
+            {
+                "source": source,
+                "options": f"bands := 3, rows := 4, signatures := {source is long}",
+                "keys": reference.index_keys_of_signature(source, 3, 4)
+                if source is long
+                else reference.index_keys(reference.elements(source, "text", 5), 3, 4),
+                "checksum": reference.index_checksum(str(source)),
+            }
+            for source in (cases.TEXTS["english"], cases.TYPED["repeats"], long)
+        ],
         "simhash": [
             {"source": source, "hex": (value := reference.simhash128(source)) and f"{value:032x}"}
             for source in cases.SIMHASH

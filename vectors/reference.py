@@ -6,6 +6,7 @@ An element is a str, None, or a pair of a type's name and a value.
 
 import bisect
 import collections
+import hashlib
 import itertools
 import json
 import math
@@ -202,6 +203,28 @@ def band_keys(signature, bands, rows):
             key = mix(key ^ value & MASK)
         keys.append(signed(key))
     return keys
+
+
+def index_keys(members, bands, rows):
+    """The keys that lsh_index stores for a set."""
+    tops = [element_hash(element) >> 32 for element in members]
+    least = [min((seed | 1) * top % 2**32 for top in tops) for seed in SEEDS[: bands * rows]]
+    keys = []
+    for band in range(bands):
+        key = (band + 1) * GOLDEN & MASK
+        for value in least[band * rows : (band + 1) * rows]:
+            key = (key ^ value) * GOLDEN & MASK
+        keys.append(mix(key) >> 32)
+    return keys
+
+
+def index_keys_of_signature(signature, bands, rows):
+    labelled = [mix(value + i * GOLDEN & MASK) for i, value in enumerate(signature)]
+    return [(key & MASK) >> 32 for key in band_keys(labelled, bands, rows)]
+
+
+def index_checksum(text):
+    return int.from_bytes(hashlib.md5(text.encode()).digest()[:4], "little")
 
 
 def fnv1a(data):

@@ -2,7 +2,10 @@
 
 import contextlib
 import functools
+import secrets
 import threading
+import weakref
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -10,35 +13,39 @@ import duckdb
 import numpy as np
 
 from .errors import MinhashError
-from .udfs import checks, hamming, joins, routes, scalars  # noqa: F401  (importing them fills UDFS)
+from .udfs import hamming, scalars, slips, stored_index  # noqa: F401  (importing them fills UDFS)
 from .udfs.declaring import UDFS
 
 # In this order: a scalar macro can call only what exists when it is created.
 _SQL_FILES = (
-    "sources",
+    "internal/sources",
+    "internal/workarounds",
+    "internal/stages",
     "minhash",
     "sets",
     "plan",
-    "stages",
-    "parts",
+    "index",
     "joins",
     "dedup",
     "profile",
     "simhash",
 )
 
+# By the name that _lsh_connection() gives, since a relation does not tell its connection.
+REGISTERED: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+
 _lock = threading.Lock()
 
 
 @functools.cache
 def _macros() -> str:
-    package = Path(__file__).parent
-    folder = package / "sql"
+    folder = resources.files(__package__) / "sql"
     if not folder.is_dir():  # an editable install
-        folder = package.parents[1] / "sql"
-    return "\n".join((folder / f"{name}.sql").read_text("utf-8") for name in _SQL_FILES)
+        folder = Path(__file__).parents[2] / "sql"
+    return "\n".join(folder.joinpath(f"{name}.sql").read_text("utf-8") for name in _SQL_FILES)
 
 
+@functools.cache
 def _reuse_freed_buffers() -> None:
     """Let each batch's Arrow buffers come from the last one's, without page faults.
 
@@ -59,7 +66,7 @@ def _in_transaction(connection: Any) -> bool:
 
 def _create_udfs(connection: Any, names: list[str]) -> None:
     for name in names:
-        function, returns, volatile = UDFS[name]
+        function, returns = UDFS[name]
         connection.create_function(
             name,
             function,
@@ -67,7 +74,6 @@ def _create_udfs(connection: Any, names: list[str]) -> None:
             connection.sqltype(returns),
             type="arrow",
             null_handling="special",
-            side_effects=volatile,
         )
 
 
@@ -98,7 +104,11 @@ def register(connection: Any = None) -> Any:
             _create_in_transaction(connection, missing)
         else:
             _create_udfs(sibling, missing)
-    connection.execute(_macros()).fetchall()
+    name = secrets.token_hex(8)
+    if isinstance(connection, duckdb.DuckDBPyConnection):
+        REGISTERED[name] = connection
+    own = f"CREATE OR REPLACE TEMP MACRO _lsh_connection() AS '{name}';"
+    connection.execute(own + _macros()).fetchall()
     return connection
 
 

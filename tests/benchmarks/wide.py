@@ -12,7 +12,7 @@ SHAPES = [(100, 15), (10_000, 15), (5_000_000, 3), (50_000, 200), (10, 1_800_000
 SCALARS = [
     *(f"minhash(body, {k})" for k in (16, 64, 100, 256)),
     *(f"minhash(body, 128, '{name}')" for name in ("ascii", "words", "chars")),
-    "lsh_signature(body)",
+    "minhash(body, 128, 'text')",
     "minhash_tokens(body)",
     "set_jaccard(body, 'w1 w20 w300')",
     "set_containment(body, body || ' x')",

@@ -144,9 +144,9 @@ def test_tasks_that_fail_halfway_and_are_retried_change_nothing(
 
 def test_signatures_from_spark_join_with_those_from_duckdb(spark, docs, con, setting, tmp_path):
     theirs, ours = tmp_path / "spark", tmp_path / "duckdb.parquet"
-    docs.selectExpr("id", "lsh_signature(body) AS sig").write.parquet(str(theirs))
+    docs.selectExpr("id", "minhash(body, 128, 'words', 2) AS sig").write.parquet(str(theirs))
     con.register("docs", DOCS)
-    con.sql("SELECT id, lsh_signature(body) AS sig FROM docs").write_parquet(str(ours))
+    con.sql("SELECT id, minhash(body, 128, 'words', 2) AS sig FROM docs").write_parquet(str(ours))
     con.read_parquet(f"{theirs}/*.parquet").create_view("theirs")
     con.read_parquet(str(ours)).create_view("ours")
     assert con.sql("FROM theirs EXCEPT FROM ours").fetchall() == []

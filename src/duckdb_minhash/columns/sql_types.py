@@ -46,6 +46,11 @@ _ARROW_NAMES = {
 }
 
 
+def quoted(name: str) -> str:
+    """A name as SQL writes it."""
+    return '"' + name.replace('"', '""') + '"'
+
+
 def check_depth(depth: int) -> None:
     if depth > MAX_DEPTH:
         raise MinhashError(f"a value can be nested {MAX_DEPTH} levels deep, got one that is deeper")

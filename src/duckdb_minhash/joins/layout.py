@@ -2,25 +2,17 @@
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..columns.arguments import fraction, show, signature_length
 from ..errors import MinhashError
+from ..kernels.join.rule import Layout
 from ..kernels.sketch.estimates import MAX_K
 
 _USUAL_K = 128
 _MOST_ROWS = 12  # more would barely thin the candidates further, and every position costs time
-
-
-class Layout(NamedTuple):
-    bands: int
-    rows: int
-
-    @property
-    def k(self) -> int:
-        return self.bands * self.rows
 
 
 def probability(similarity: Any, bands: Any, rows: Any) -> Any:

@@ -1,92 +1,154 @@
-"""A join's main stage: the matches within one part, a group of records that fits in memory."""
+"""Searching distinct sets on one machine, in parts if they do not fit in memory together.
 
-from typing import NamedTuple
+A large table is cut into blocks of consecutive sets. A part is one block, or two, so every pair of
+sets is in exactly one part, and a block's earlier ones are done before it. A pass over the keys
+first finds where each set has company, and a part takes only the sets that have some there.
+"""
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
-from ..columns import arrays
-from ..errors import MinhashError
-from ..kernels.join import banding, postings, probe, search
-from ..kernels.join.banding import Rule
-from ..kernels.join.search import Matches, Search
+from ..kernels import buckets, parallel, ragged
+from ..kernels.buckets import Buckets, Sides
+from ..kernels.join import probe
+from ..kernels.join.rule import Rule
+from ..kernels.join.search import Matches, Part, concatenated, search
 from ..kernels.sets import Sets
-from .records import sets_of
-from .spec import JoinOptions
+from . import routing
+from .records import Records
+from .spill import Spill, Stored
+
+_STRIPES = 64  # of equal weight, and one bit each: where a set has company
+_SLICE = 1 << 21  # keys that are sorted together
+_NOTHING = concatenated([])
 
 
-def page_size(rows: int) -> int:
-    """Enough matches that preparing the search again for the next page costs little."""
-    return max(1 << 22, 8 * rows)
+@dataclass
+class Table:
+    """Distinct sets in order of precedence: set i is the record chosen[i]."""
 
+    records: Records
+    chosen: np.ndarray
+    scopes: np.ndarray
+    sides: Sides
+    rule: Rule
+    budget: int  # the bytes of one part
+    spill: Spill
+    threads: int
+    tell: Callable[[float], None]  # hears what share of the search is done
 
-class Part(NamedTuple):
-    """Distinct sets, and `order`, which lists them by precedence with the right table's first."""
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return self.records.sizes[self.chosen].astype(np.int64)
 
-    elements: pa.Array
-    scopes: np.ndarray  # equal where `within` is
-    bands: pa.Array  # the bands that each row came for; none in a closed part
-    order: np.ndarray
-    right_rows: int  # -1 when there is one table
+    def take(self, rows: np.ndarray | slice) -> Sets:
+        return self.records.take(self.chosen[rows], self.threads)
 
-    @property
-    def is_open(self) -> bool:
-        """Whether its rows may have matches in other parts too."""
-        return len(arrays.items(self.bands)[0]) > 0
+    def keys(self, rows: np.ndarray | slice) -> np.ndarray:
+        return self.records.keys(self.chosen[rows], self.rule.bands, self.threads)
 
-
-def band_entries(
-    sets: Sets, scopes: np.ndarray, options: JoinOptions, threads: int
-) -> tuple[np.ndarray, np.ndarray, Rule]:
-    """The rows' salts, their entries for each band, and the rule that these follow."""
-    if scopes.size > search.MAX_ROWS:
-        raise MinhashError(
-            f"one group of similar rows can have up to {search.MAX_ROWS} distinct sets, "
-            f"got {scopes.size}; raise the threshold or ngram, or divide the rows with within"
+    def part(self, rows: np.ndarray | slice, sides: Sides) -> Part:
+        own = self.chosen[rows]
+        return Part(
+            self.keys(rows),
+            self.scopes[rows],
+            self.records.is_text[own],
+            lambda some: self.records.take(own[some], self.threads),
+            sides,
         )
-    rule = options.rule(int(sets.sizes[0]) if scopes.size else None)
-    salts = banding.salts_of(scopes)
-    return salts, banding.band_entries(sets, salts, rule, threads), rule
+
+    def weights(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """As offsets."""
+        return ragged.offsets_of(np.asarray(routing.weight(self.sizes[rows], 1, self.rule)))
 
 
-def _owned(part: Part, count: int) -> np.ndarray:
-    bands, offsets = arrays.items(part.bands)
-    owned = np.zeros((part.order.size, count), np.uint8)
-    owned[
-        np.repeat(np.arange(part.order.size), np.diff(offsets)), arrays.numbers(bands, np.uint8)
-    ] = 1
-    return owned[part.order]
+def shared_buckets(table: Table) -> Iterator[list[Buckets]]:
+    """The sets that share a routing key, a few slices of the keys at a time."""
+    rule, elements, order = table.rule, int(table.sizes.sum()), None
+    if rule.layout is None:
+        order = routing.order_of(table.take(slice(None, None, elements // routing.SAMPLE + 1)))
+    room = max(min(_SLICE, table.budget // 64), 1)
+    slices = routing.key_count(elements, table.chosen.size, rule) // room + 1
 
-
-class PartSearch:
-    """Answers one question about a part. Matches name rows by their position in the part.
-
-    'pairs' gives every match, or the `top` best of each left row. Each pair comes from one part
-    only, except with `top`. 'links' gives enough matches to connect the components. 'drops' gives
-    each dropped row with the first kept row that matches it; that takes a whole component, so an
-    open part gives links instead.
-    """
-
-    def __init__(self, part: Part, question: str, options: JoinOptions, threads: int = 1) -> None:
-        sets = sets_of(part.elements).take(part.order)
-        salts, entries, rule = band_entries(sets, part.scopes[part.order], options, threads)
-        bands = search.shared_buckets(entries, part.right_rows, threads)
-        if not (part.is_open or postings.has_crowd(bands)):
-            entries = np.empty((0, 0), np.uint64)  # a third of the search's memory
-        self._search = Search(sets, salts, bands, entries, rule, part.right_rows, threads)
-        self._order, self._top, self._owned = part.order, -1, None
-        if question == "pairs" and options.top is not None:
-            self._mode, self._top = probe.BEST, int(options.top)
-        elif question == "pairs":
-            self._mode = probe.ALL
-            self._owned = _owned(part, rule.bands) if part.is_open else None
+    def deal(rows: slice) -> tuple[Stored, np.ndarray]:
+        if order is None:
+            keys, owners = routing.by_band(table.keys(rows), table.scopes[rows])
         else:
-            self._mode = probe.LINKS if question == "links" or part.is_open else probe.FIRST_KEPT
+            keys, owners = routing.keys_of(table.take(rows), table.scopes[rows], rule, order)
+        places, offsets = routing.by_slice(keys, slices)
+        halves = routing.bucket_keys(keys).view(np.int32)
+        entries = np.stack([halves.take(places), owners.take(places) + rows.start])
+        return table.spill.keep(entries), offsets
 
-    def page(self, cursors: list[int] | None = None) -> tuple[Matches, list[int]]:
-        """The first page, or the one at `cursors`; and the cursors of the next, if there is one."""
-        cursors = cursors or self._search.cursors(self._mode)
-        (rows, others, scores), cursors = self._search.page(
-            self._mode, cursors, page_size(self._order.size), self._top, self._owned
-        )
-        return Matches(self._order[rows], self._order[others], scores), cursors
+    def find(i: int) -> Buckets:
+        pieces = [stored()[:, at[i] : at[i + 1]].copy() for stored, at in dealt]
+        keys, rows = np.concatenate(pieces, axis=1)
+        return buckets.shared(keys.view(np.uint32), rows, table.sides)
+
+    dealt: list[tuple[Stored, np.ndarray]] = []
+    workers = min(parallel.available(table.threads), 8)
+    runs = ragged.cut(table.weights(), table.budget // (2 * workers) + 1)
+    for at in range(0, len(runs), workers):
+        dealt += parallel.run(deal, runs[at : at + workers], workers)
+        yield []
+    for at in range(0, slices, workers):
+        yield parallel.run(find, range(slices)[at : at + workers], workers)
+
+
+def _company(table: Table, stripes: np.ndarray) -> Generator[Matches, None, np.ndarray]:
+    """For each set, the bits of the stripes in which another set shares a key with it."""
+    mates = np.zeros(stripes.size, np.uint64)
+    for found in shared_buckets(table):
+        for rows, offsets in found:
+            buckets.mark_mates(rows, offsets, stripes, mates)
+        yield _NOTHING
+    return mates
+
+
+def _search_divided(table: Table, mode: int, top: int | None) -> Iterator[Matches]:
+    weights = table.weights()
+    stripes = np.uint64(1) << (weights[:-1] // (weights[-1] // _STRIPES + 1)).astype(np.uint64)
+    mates = yield from _company(table, stripes)
+    linked = np.flatnonzero(mates)
+    weights = table.weights(linked)
+    size = table.budget if weights[-1] <= table.budget else table.budget // 2 + 1
+    blocks = [linked[x] for x in ragged.cut(weights, size)]
+    bits = [np.bitwise_or.reduce(stripes[block]) for block in blocks]
+
+    def facing(block: int, other: int) -> np.ndarray:
+        return blocks[block][mates[blocks[block]] & bits[other] != 0]
+
+    for later in range(len(blocks)):
+        best = []
+        table.tell((later / len(blocks)) ** 2)
+        for earlier in range(later + 1):
+            before = facing(earlier, later) if earlier < later else linked[:0]
+            rows = np.concatenate([before, facing(later, earlier)])
+            targets, probers = np.searchsorted(rows, table.sides).tolist()
+            if earlier < later:
+                targets, probers = min(targets, before.size), max(probers, before.size)
+            if not targets or probers == rows.size:
+                continue
+            part = table.part(rows, Sides(targets, probers))
+            for page in search(part, table.rule, mode, top, table.threads):
+                page = Matches(rows[page.rows], rows[page.others], page.scores)
+                if mode == probe.FIRST_KEPT:
+                    mates[page.rows] = 0  # a dropped row is in no further part
+                if mode == probe.BEST:
+                    best.append(page)
+                yield _NOTHING if mode == probe.BEST else page
+        yield concatenated(best)
+
+
+def matches(table: Table, mode: int, top: int | None = None) -> Iterator[Matches]:
+    """Pages of matches between sets, some empty. `mode` is one of probe.py's.
+
+    Under BEST, one page has all that a set gets, which may be more than the `top` best.
+    """
+    if routing.weight(int(table.sizes.sum()), table.chosen.size, table.rule) > table.budget:
+        return _search_divided(table, mode, top)
+    whole = table.part(slice(None), table.sides)
+    return search(whole, table.rule, mode, top, table.threads, table.tell)

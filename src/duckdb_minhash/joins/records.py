@@ -1,64 +1,145 @@
-"""A join's first stage: each row's set as one blob, with what is needed to recognise its copies."""
+"""A join's first stage: each row is hashed once, and its set is kept as a record."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import pyarrow as pa
 
-from ..columns import arrays
 from ..columns.signatures import Signatures
 from ..columns.sources import Source
 from ..columns.sql_types import SqlType
-from ..kernels import ragged
-from ..kernels.join import search
-from ..kernels.sets import Sets, divided
+from ..kernels import parallel, ragged
+from ..kernels.join import banding, identity
+from ..kernels.join.rule import Rule
+from ..kernels.sets import Sets, copy_sets, divided, packed
 from ..kernels.sketch import estimates
-from .spec import JoinOptions
+from .spec import Spec
+from .spill import Spill, Stored
+
+R = TypeVar("R")
 
 
-def _piece(sets: Sets) -> tuple[np.ndarray, ...]:
-    return sets.elements.view(np.uint8), sets.sizes, search.fingerprints(sets)
+class Piece(NamedTuple):
+    """Some rows of a batch, hashed."""
+
+    rows: slice
+    sets: Sets
+    is_text: np.ndarray
+
+    def identities(self, spec: Spec) -> np.ndarray:
+        """The passage rule reads a text's windows in order, so there order tells copies apart."""
+        return identity.identities(self.sets, self.is_text & (spec.passage > 0))
 
 
-def _list_shapes(source: Any, kind: SqlType) -> tuple[pa.Array, pa.Array]:
-    """For a BIGINT[]: its length, and how many more of its values exceed 2^32 in size than not."""
-    if kind != SqlType("LIST", (SqlType("BIGINT"),)):
-        return (pa.nulls(len(source), pa.int32()),) * 2
-    values, offsets = arrays.items(arrays.plain(source))
-    huge = (arrays.numbers(values, np.uint64) + np.uint64(2**32) > 2**33) & arrays.valid(values)
-    lengths = np.diff(offsets)
-    wide = 2 * np.diff(ragged.offsets_of(huge)[offsets]) - lengths
-    return tuple(arrays.from_numbers(x.astype(np.int32), lengths > 0) for x in (lengths, wide))
-
-
-def records(source: Any, kind: SqlType, options: JoinOptions, threads: int = 1) -> dict[str, Any]:
-    """The fields of each row's record. `elements` is NULL and `size` 0 where there is no set."""
-    options.rule()  # a slip should not wait until the whole table is hashed
-    how = options.tokenization()
-    if options.signatures:
+def each_piece(
+    source: Any, kind: SqlType, spec: Spec, work: Callable[[Piece], R], threads: int
+) -> list[R]:
+    """Hash a batch in pieces, in parallel, and call `work` on each while it is in the cache."""
+    if spec.signatures:
         column = Signatures(source)
-        found = [_piece(estimates.as_sets(column.words, column.offsets))]
-    else:
-        rows = Source(source, kind, how)
-        found = rows.each(lambda piece: _piece(rows.sets(piece)), threads)
-    if len(found) > 1:
-        found = [tuple(np.concatenate(x, axis=-1) for x in zip(*found, strict=True))]
-    data, sizes, prints = found[0]
-    length, wide = _list_shapes(source, kind)
-    if options.signatures:
-        length = arrays.from_numbers(sizes.astype(np.int32), sizes > 0)
-    return {
-        "elements": arrays.from_bytes(data, 8 * ragged.offsets_of(sizes), sizes > 0),
-        "size": sizes.astype(np.int32),
-        "low": prints[0].view(np.int64),
-        "high": prints[1].view(np.int64),
-        "length": length,
-        "wide": wide,
-    }
+
+        def label(rows: slice) -> R:
+            offsets = column.offsets[rows.start : rows.stop + 1]
+            sets = estimates.as_sets(column.words[offsets[0] : offsets[-1]], offsets - offsets[0])
+            return work(Piece(rows, sets, np.zeros(sets.starts.size, bool)))
+
+        return parallel.run(label, ragged.cut(column.offsets, 1 << 16), threads)
+    texts = Source(source, kind, spec.reading)
+    return texts.each(lambda rows: work(Piece(rows, texts.sets(rows), texts.texts(rows))), threads)
 
 
-def sets_of(elements: pa.Array) -> Sets:
-    """The sets in a column of `elements`, in place."""
-    data, offsets = arrays.strings(arrays.plain(elements))
-    offsets >>= 3
-    return divided(data.view(np.uint64), offsets)
+class Batch(NamedTuple):
+    """The records of one piece. Only `elements` and `keys` are large, and may be on disk."""
+
+    handles: np.ndarray  # the rows' numbers, in the order of their arrival
+    sizes: np.ndarray
+    identities: np.ndarray
+    is_text: np.ndarray
+    elements: Stored
+    keys: Stored
+
+
+def batch_of(
+    piece: Piece, first: int, wanted: np.ndarray, spec: Spec, rule: Rule, spill: Spill
+) -> Batch:
+    """The records of the `wanted` rows of a piece, whose batch's handles begin at `first`."""
+    rows = np.flatnonzero(wanted)
+    sets = piece.sets.take(rows)
+    sizes, whole = sets.sizes, sets.elements if sets.elements.base is None else sets.elements.base
+    if 8 * sizes.sum() != sets.elements.nbytes or whole.nbytes > 1.25 * sets.elements.nbytes:
+        sets = packed(sets)
+    piece = Piece(piece.rows, sets, piece.is_text[rows])
+    return Batch(
+        rows + (first + piece.rows.start),
+        sizes.astype(np.int32),
+        piece.identities(spec),
+        piece.is_text,
+        spill.keep(sets.elements),
+        spill.keep(banding.band_keys(sets, rule)),
+    )
+
+
+class Records:
+    """The records of finished batches, numbered from 0 in the order of the batches."""
+
+    def __init__(self, batches: list[Batch]) -> None:
+        self._batches = batches
+        self._firsts = ragged.offsets_of(np.array([x.sizes.size for x in batches], np.int64))
+
+    def __len__(self) -> int:
+        return int(self._firsts[-1])
+
+    def _column(self, name: str, nothing: np.ndarray) -> np.ndarray:
+        return np.concatenate([nothing, *(getattr(x, name) for x in self._batches)], axis=-1)
+
+    def handles(self) -> np.ndarray:
+        return self._column("handles", np.empty(0, np.int64))
+
+    def identities(self) -> np.ndarray:
+        return self._column("identities", np.empty((2, 0), np.uint64))
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return self._column("sizes", np.empty(0, np.int32))
+
+    @cached_property
+    def is_text(self) -> np.ndarray:
+        return self._column("is_text", np.empty(0, bool))
+
+    def _visit(
+        self, records: np.ndarray, work: Callable[[Batch, Any, np.ndarray], None], threads: int
+    ) -> None:
+        """Call work(batch, places in `records`, rows of the batch) for each batch that has some."""
+        places = None if (records[1:] > records[:-1]).all() else ragged.ascending(records)
+        ordered = records if places is None else records[places]
+        edges = np.searchsorted(ordered, self._firsts).tolist()
+
+        def visit(i: int) -> None:
+            own = slice(edges[i], edges[i + 1])
+            rows = ordered[own] - self._firsts[i]
+            work(self._batches[i], own if places is None else places[own], rows)
+
+        parallel.run(visit, np.flatnonzero(np.diff(edges)).tolist(), threads)
+
+    def take(self, records: np.ndarray, threads: int) -> Sets:
+        """These records' sets, end to end in a new array."""
+        offsets = ragged.offsets_of(self.sizes[records])
+        out = np.empty(offsets[-1], np.uint64)
+
+        def copy(batch: Batch, places: Any, rows: np.ndarray) -> None:
+            own = ragged.offsets_of(batch.sizes)
+            copy_sets(batch.elements(), own[rows], own[rows + 1], offsets[places], out)
+
+        self._visit(records, copy, threads)
+        return divided(out, offsets)
+
+    def keys(self, records: np.ndarray, bands: int, threads: int) -> np.ndarray:
+        """These records' band keys, a row for each band."""
+        out = np.empty((bands, records.size), np.uint32)
+
+        def copy(batch: Batch, places: Any, rows: np.ndarray) -> None:
+            out[:, places] = batch.keys()[:bands].take(rows, axis=1)
+
+        self._visit(records, copy, threads)
+        return out

@@ -1,33 +1,59 @@
-"""Buckets: the rows that share a key.
-
-An entry is one word with a key in its high bits and a row's number in its low bits, so a plain
-sort brings each bucket together, in row order.
-"""
+"""Buckets: the rows that share a key."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .jit import Bytes, Index, Ints, U, Words, WordsIn, kernel
+from .jit import Bytes, HalvesIn, Index, IndexIn, Ints, IntsIn, U, Words, WordsIn, kernel
+
+
+class Sides(NamedTuple):
+    """Which pairs are wanted: a row from `probers` on, with an earlier row below `targets`."""
+
+    targets: int
+    probers: int
+
+    @classmethod
+    def of(cls, second: int, count: int, among_itself: bool) -> "Sides":
+        """For `count` rows, of which a second table's come first and look for no matches."""
+        return cls(count if among_itself else second, second)
+
+
+ALL_PAIRS = Sides(2**31, 0)
 
 
 class Buckets(NamedTuple):
+    """Bucket i is rows[offsets[i] : offsets[i + 1]], in ascending order."""
+
     rows: np.ndarray
     offsets: np.ndarray
 
 
 @kernel
-def _shared(entries: WordsIn, row_bits: int, right_rows: int, rows: Ints, offsets: Index) -> int:
+def _sieve(keys: HalvesIn, rows: IntsIn, marks: Bytes, entries: Words) -> int:
+    """Leave out most rows whose key no other has: that is cheaper than sorting them."""
+    mask = U(marks.size - 1)
+    for i in range(keys.size):
+        at = keys[U(i)] & mask
+        marks[at] = marks[at] << 1 | 1
+    n = 0
+    for i in range(keys.size):
+        entries[U(n)] = U(keys[U(i)]) << U(32) | U(rows[U(i)])
+        n += marks[keys[U(i)] & mask] > 1
+    return n
+
+
+@kernel
+def _shared(entries: WordsIn, sides: Sides, rows: Ints, offsets: Index) -> int:
     count, n, start = 0, 0, 0
-    mask = (U(1) << U(row_bits)) - U(1)
     offsets[0] = 0
     for i in range(entries.size):  # written either way and kept by counting, as in a tokenizer
-        entry = entries[U(i)]
-        rows[U(n)] = entry & mask
+        entry, following = entries[U(i)], entries[U(min(i + 1, entries.size - 1))]
+        rows[U(n)] = entry
         n += 1
-        last = (i + 1 == entries.size) | (entry ^ entries[U(min(i + 1, entries.size - 1))] > mask)
-        both_sides = (rows[U(start)] < right_rows) & (rows[U(n - 1)] >= right_rows)
-        keep = last & (n - start > 1) & ((right_rows < 0) | both_sides)
+        last = (i + 1 == entries.size) | ((entry ^ following) >> U(32) != 0)
+        wanted = (rows[U(start)] < sides.targets) & (rows[U(n - 1)] >= sides.probers)
+        keep = last & (n - start > 1) & wanted
         offsets[U(count + 1)] = n
         count += keep
         start = n if keep else start
@@ -35,29 +61,24 @@ def _shared(entries: WordsIn, row_bits: int, right_rows: int, rows: Ints, offset
     return count
 
 
+def shared(keys: np.ndarray, rows: np.ndarray, sides: Sides = ALL_PAIRS) -> Buckets:
+    """The buckets that can hold a wanted pair, where rows[i] has the 32-bit keys[i]."""
+    marks = np.zeros(4 << keys.size.bit_length(), np.uint8)
+    entries = np.empty(keys.size, np.uint64)
+    entries = entries[: _sieve(keys, rows, marks, entries)]
+    entries.sort()
+    members, offsets = np.empty(entries.size, np.int32), np.empty(entries.size // 2 + 2, np.int64)
+    count = _shared(entries, sides, members, offsets)
+    return Buckets(members[: offsets[count]].copy(), offsets[: count + 1].copy())
+
+
 @kernel
-def _sieve(entries: WordsIn, row_bits: int, marks: Bytes, out: Words) -> int:
-    """Leave out most entries whose key no other has: that is cheaper than sorting them."""
-    mask = U(marks.size - 1)
-    for entry in entries:
-        at = (entry >> U(row_bits)) & mask
-        marks[at] = marks[at] << 1 | 1
-    n = 0
-    for entry in entries:
-        out[U(n)] = entry
-        n += marks[(entry >> U(row_bits)) & mask] > 1
-    return n
-
-
-def shared(entries: np.ndarray, row_bits: int, right_rows: int = -1) -> Buckets:
-    """The buckets that can hold a pair.
-
-    In a two-table join the first `right_rows` rows are the right table's, and a bucket needs a row
-    from each side.
-    """
-    marks, kept = np.zeros(4 << entries.size.bit_length(), np.uint8), np.empty_like(entries)
-    kept = kept[: _sieve(entries, row_bits, marks, kept)]
-    kept.sort()
-    rows, offsets = np.empty(kept.size, np.int32), np.empty(kept.size // 2 + 2, np.int64)
-    count = _shared(kept, row_bits, right_rows, rows, offsets)
-    return Buckets(rows[: offsets[count]].copy(), offsets[: count + 1].copy())
+def mark_mates(rows: IntsIn, offsets: IndexIn, own: WordsIn, mates: Words) -> None:
+    """Add to each row's `mates` the `own` bit of every other row of its buckets."""
+    for bucket in range(offsets.size - 1):
+        once, twice, members = U(0), U(0), rows[offsets[bucket] : offsets[bucket + 1]]
+        for row in members:
+            twice |= once & own[U(row)]
+            once |= own[U(row)]
+        for row in members:
+            mates[U(row)] |= twice | once & ~own[U(row)]

@@ -28,6 +28,7 @@ BytesIn = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True)]
 WordsIn = Annotated[np.ndarray, types.Array(types.uint64, 1, "C", readonly=True)]
 IndexIn = Annotated[np.ndarray, types.Array(types.int64, 1, "C", readonly=True)]
 IntsIn = Annotated[np.ndarray, types.Array(types.int32, 1, "C", readonly=True)]
+FloatsIn = Annotated[np.ndarray, types.Array(types.float64, 1, "C", readonly=True)]
 HalvesIn = Annotated[np.ndarray, types.Array(types.uint32, 1, "C", readonly=True)]
 ShortsIn = Annotated[np.ndarray, types.Array(types.uint16, 1, "C", readonly=True)]
 MatrixIn = Annotated[np.ndarray, types.Array(types.uint64, 2, "C", readonly=True)]
@@ -39,6 +40,8 @@ Halves = Annotated[np.ndarray, types.uint32[::1]]
 Shorts = Annotated[np.ndarray, types.uint16[::1]]
 Floats = Annotated[np.ndarray, types.float64[::1]]
 Matrix = Annotated[np.ndarray, types.uint64[:, ::1]]
+HalfMatrix = Annotated[np.ndarray, types.uint32[:, ::1]]
+IntMatrix = Annotated[np.ndarray, types.int32[:, ::1]]
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
@@ -77,12 +80,19 @@ def _source_digest() -> str:
     return digest.hexdigest()
 
 
-def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
-    hints = get_type_hints(function, include_extras=True)
-    arguments = tuple(
-        _SCALARS.get(hints[name]) or get_args(hints[name])[1]
-        for name in inspect.signature(function).parameters
+def _types(owner: Any) -> tuple[Any, ...]:
+    """Of a function's parameters or a NamedTuple's fields. A field's array must be writable."""
+    hints = get_type_hints(owner, include_extras=True)
+    return tuple(
+        types.BaseTuple.from_types(_types(hint), hint)
+        if hasattr(hint, "_fields")
+        else _SCALARS.get(hint) or get_args(hint)[1]
+        for hint in map(hints.__getitem__, inspect.signature(owner).parameters)
     )
+
+
+def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+    arguments = _types(function)
     # Numba names a cache file after the function and watches only that function's own file. With
     # the digest in the name, a change to any helper or constant also leads to a new file.
     function.__qualname__ = f"{function.__name__}_{_source_digest()}"

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from .jit import U, helper
+import numpy as np
+
+from .jit import U, Words, helper, kernel
 
 GOLDEN = U(0x9E3779B97F4A7C15)
 
@@ -32,3 +34,16 @@ def mix(z: Any) -> Any:
 @helper
 def seed(position: int) -> Any:
     return mix(_SEED_BASE + U(position + 1) * GOLDEN)
+
+
+@kernel
+def _mix_each(words: Words) -> None:
+    for i in range(words.size):
+        words[i] = mix(words[i])
+
+
+def mix_words(values: np.ndarray) -> np.ndarray:
+    """`mix` of each integer, in a new array."""
+    words = values.astype(np.uint64, order="C")
+    _mix_each(words.reshape(-1))
+    return words

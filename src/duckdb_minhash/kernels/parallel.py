@@ -4,26 +4,51 @@ An engine often gives a whole table to one thread. Kernels release the GIL, so t
 can share its tasks with others, as long as all threads at work stay within the engine's setting.
 """
 
+import contextlib
 import os
+import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Future
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-CORES = os.cpu_count() or 1
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Workers:
+    """Not a ThreadPoolExecutor, which refuses work once the main thread has ended."""
+
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self.pool = ThreadPoolExecutor(CORES, "duckdb-minhash")
         self.busy: set[int] = set()  # changed by single calls, which the GIL makes atomic
+        self._requests: queue.SimpleQueue[tuple[Future[None], Any]] = queue.SimpleQueue()
+        self._count = 0
+
+    def _serve(self) -> None:
+        while True:
+            future, work = self._requests.get()
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work())
+                except BaseException as error:
+                    future.set_exception(error)
+            del future, work  # or the last task's arrays would stay
+
+    def ask(self, work: Callable[[], None], count: int) -> list[Future[None]]:
+        with contextlib.suppress(RuntimeError):  # without new threads, the caller does it all
+            while self._count < min(count + len(self.busy), CORES - 1) and count:
+                threading.Thread(target=self._serve, name="duckdb-minhash", daemon=True).start()
+                self._count += 1
+        futures: list[Future[None]] = [Future() for _ in range(min(count, self._count))]
+        for future in futures:
+            self._requests.put((future, work))
+        return futures
 
 
 _workers = _Workers()
@@ -39,26 +64,29 @@ def available(threads: int) -> int:
 
 def run(work: Callable[[T], R], tasks: Iterable[T], threads: int) -> list[R]:
     """[work(task) for task in tasks], on up to `threads` threads."""
-    queue = deque(enumerate(tasks))
-    count = len(queue)
+    waiting = deque(enumerate(tasks))
+    count = len(waiting)
     results: dict[int, R] = {}
 
     def drain() -> None:
-        _workers.busy.add(threading.get_ident())
+        thread = threading.get_ident()
+        nested = thread in _workers.busy
+        _workers.busy.add(thread)
         try:
             while True:
                 try:
-                    index, task = queue.popleft()
+                    index, task = waiting.popleft()
                 except IndexError:
                     return
                 results[index] = work(task)
         finally:
-            queue.clear()  # after an error or Ctrl-C, the others stop too
-            _workers.busy.discard(threading.get_ident())
+            waiting.clear()  # after an error or Ctrl-C, the others stop too
+            if not nested:
+                _workers.busy.discard(thread)
 
-    helpers = [_workers.pool.submit(drain) for _ in range(min(count, available(threads)) - 1)]
+    helpers = _workers.ask(drain, max(min(count, available(threads)) - 1, 0))
     drain()
     for future in helpers:
         if not future.cancel():
             future.result()
-    return [results[index] for index in range(count)]
+    return [results.pop(index) for index in range(count)]

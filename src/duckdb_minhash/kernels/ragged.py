@@ -29,6 +29,11 @@ def cut(offsets: np.ndarray, size: int) -> list[slice]:
     return [slice(start, stop) for start, stop in zip(stops, stops[1:], strict=False)]
 
 
+def shares(offsets: np.ndarray, threads: int) -> list[slice]:
+    """Runs of rows to share among threads: several each, unless they would be tiny."""
+    return cut(offsets, min(max(int(offsets[-1]) // (4 * threads), 1 << 15), 1 << 20))
+
+
 @kernel
 def _pack(data: BytesIn, starts: IndexIn, offsets: IndexIn, out: Bytes) -> None:
     for row in range(starts.size):
@@ -58,3 +63,16 @@ def group(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     members = np.empty(labels.size, np.int64)
     _group(labels, offsets.copy(), members)
     return members, offsets
+
+
+def ascending(values: np.ndarray) -> np.ndarray:
+    """A stable argsort of integers. If value and position fit a word, a plain sort is faster."""
+    bits = values.size.bit_length()
+    if not values.size or (int(values.max()) - int(values.min())).bit_length() + bits > 63:
+        return np.argsort(values, kind="stable")
+    words = (values - values.min()).astype(np.int64, copy=False)
+    words <<= bits
+    words |= np.arange(values.size)
+    words.sort()
+    words &= (1 << bits) - 1
+    return words

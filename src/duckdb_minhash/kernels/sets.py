@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .jit import Halves, Index, IndexIn, Signed, U, Words, WordsIn, helper, kernel
+from .ragged import offsets_of
 
 _FREE = 0xFFFFFFFF
 _NOT_WANTED = np.empty(0, np.int64)
@@ -28,6 +29,25 @@ class Sets(NamedTuple):
 
     def take(self, rows: Any) -> "Sets":
         return Sets(self.elements, self.starts[rows], self.ends[rows])
+
+
+@kernel
+def copy_sets(
+    elements: WordsIn, starts: IndexIn, ends: IndexIn, places: IndexIn, out: Words
+) -> None:
+    """Copy each set to its place in `out`."""
+    for row in range(starts.size):
+        source, target = elements[starts[row] : ends[row]], out[places[row] :]
+        for i in range(source.size):
+            target[U(i)] = source[U(i)]
+
+
+def packed(sets: Sets) -> Sets:
+    """A copy, with the sets end to end."""
+    offsets = offsets_of(sets.sizes)
+    elements = np.empty(offsets[-1], np.uint64)
+    copy_sets(*sets, offsets, elements)
+    return divided(elements, offsets)
 
 
 def divided(elements: np.ndarray, offsets: np.ndarray) -> Sets:

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+from ..columns.sql_types import quoted as identifier
 
 
 def literal(value: Any) -> str:

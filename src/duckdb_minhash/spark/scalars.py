@@ -11,14 +11,13 @@ from ..columns.arguments import Tokenization, show
 from ..columns.sources import Source
 from ..defaults import PUBLISHED
 from ..errors import MinhashError, blaming
-from ..joins.spec import REMOVING
 from .columns import sql_type
 from .tasks import threads
 
 
-def _constant(name: str, column: pa.Array | None, default: Any = None) -> Any:
+def _constant(name: str, column: pa.Array | None) -> Any:
     if column is None:
-        return default
+        return None
     if not arrays.is_constant(column):
         first, other = column.unique()[:2].to_pylist()
         raise MinhashError(
@@ -29,28 +28,19 @@ def _constant(name: str, column: pa.Array | None, default: Any = None) -> Any:
     return float(value) if pa.types.is_decimal(column.type) and value is not None else value
 
 
-def _sign(source: pa.Array, k: Any, tokenizer: Any, ngram: Any, defaults: Any) -> pa.Array:
-    how = Tokenization(_constant("tokenizer", tokenizer), _constant("ngram", ngram), defaults)
-    sets = Source(source, sql_type(source.type), how)
-    return sketches.minhash(sets, arguments.signature_length(k), threads())
-
-
 # Spark tells the kind of a UDF from its annotations, so optional arguments are plain arrays too.
 def minhash(
     source: pa.Array, k: pa.Array, tokenizer: pa.Array = None, ngram: pa.Array = None
 ) -> pa.Array:
-    with blaming("minhash"):
-        return _sign(source, _constant("k", k), tokenizer, ngram, PUBLISHED)
+    with blaming("minhash", "sql"):
+        how = Tokenization(_constant("tokenizer", tokenizer), _constant("ngram", ngram), PUBLISHED)
+        sets = Source(source, sql_type(source.type), how)
+        return sketches.minhash(sets, arguments.signature_length(_constant("k", k)), threads())
 
 
-def lsh_signature(
-    source: pa.Array,
-    k: pa.Array = None,
-    tokenizer: pa.Array = None,
-    ngram: pa.Array = None,
-) -> pa.Array:
-    with blaming("lsh_signature"):
-        return _sign(source, _constant("k", k, 128), tokenizer, ngram, REMOVING)
+def minhash_normalize(text: pa.Array) -> pa.Array:
+    with blaming("minhash_normalize"):
+        return sketches.normalized(text, sql_type(text.type), threads())
 
 
 def minhash_similarity(a: pa.Array, b: pa.Array) -> pa.Array:
@@ -67,14 +57,14 @@ def minhash_bands(signature: pa.Array, bands: pa.Array, rows: pa.Array = None) -
 
 _RETURNS: dict[Any, str] = {
     minhash: "array<bigint>",
-    lsh_signature: "array<bigint>",
+    minhash_normalize: "string",
     minhash_similarity: "double",
     minhash_bands: "array<bigint>",
 }
 
 
 def register(spark: SparkSession) -> SparkSession:
-    """Give Spark SQL minhash, lsh_signature, minhash_similarity and minhash_bands."""
+    """Give Spark SQL minhash, minhash_normalize, minhash_similarity and minhash_bands."""
     for function, returns in _RETURNS.items():
         udf = arrow_udf(function, returns)  # type: ignore[call-overload]
         spark.udf.register(function.__name__, udf)

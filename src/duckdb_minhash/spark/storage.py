@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 from ..errors import MinhashError
 
 PART_BYTES = "spark.duckdb_minhash.partBytes"
-_USUAL_PART_BYTES = 64 << 20
+_USUAL_PART_BYTES = 128 << 20
 
 
 def part_bytes(spark: SparkSession) -> int:

@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.errors import AnalysisException
@@ -13,10 +13,10 @@ from ..columns.signatures import Signatures
 from ..columns.sources import Source
 from ..columns.sql_types import SqlType
 from ..errors import MinhashError
-from ..joins.spec import JoinOptions
+from ..joins import checks, routing
+from ..joins.spec import Spec
+from ..kernels.join.rule import Rule
 from . import columns, storage, tasks
-
-_ROW_WORDS = 8  # what a row costs in a part, beside its elements and its band entries
 
 Within = str | list[str] | None
 
@@ -36,12 +36,13 @@ class Table:
     """`rows` has id, right_id, max, min, text, right_text, is_right and those of tasks.RECORD."""
 
     rows: DataFrame
-    options: JoinOptions
-    two_tables: bool
+    spec: Spec
+    rule: Rule
+    is_text: bool
     precedence: list[Column]  # the right table first
-    bands: int
+    elements: int
     parts: int  # 1 if one task can search it all
-    slices: int  # of the band entries
+    slices: int  # of the routing keys
 
     @property
     def members(self) -> DataFrame:
@@ -63,21 +64,20 @@ class Table:
 
 def _precedence(sides: list[Side]) -> list[Column]:
     """Only the columns in use: Spark sorts fastest when the first one tells rows apart."""
-    if len(sides) == 2:
-        return [F.asc_nulls_last("right_id"), F.asc("id")]
+    right = [F.asc_nulls_last("right_id")] * (len(sides) - 1)
     highest = [] if sides[0].keep_max is None else [F.desc_nulls_last("max")]
     lowest = [] if sides[0].keep_min is None else [F.asc_nulls_last("min")]
-    return [*highest, *lowest, F.asc("id")]
+    return [*right, *highest, *lowest, F.asc("id")]
 
 
-def _source_type(side: Side, options: JoinOptions) -> SqlType:
+def _source_type(side: Side, spec: Spec) -> SqlType:
     spark_type = columns.type_of(side.df, columns.named(side.df, "column", side.column))
     nothing = pa.nulls(0, columns.arrow_type("column", spark_type))
     kind = columns.sql_type(nothing.type)
-    if options.signatures:
+    if spec.signatures:
         Signatures(nothing)
     else:
-        Source(nothing, kind, options.tokenization())
+        Source(nothing, kind, spec.reading)
     return kind
 
 
@@ -91,6 +91,10 @@ def _scopes(sides: list[Side], within: Within) -> list[Column]:
         for side in sides
     ]
     alone = [side.df.select(column) for side, column in zip(sides, found, strict=True)]
+    differing = [df for df in alone if df.schema[0].dataType != alone[0].schema[0].dataType]
+    for df in differing:
+        kinds = (x.schema[0].dataType for x in (alone[0], df))
+        checks.check_scopes(*(columns.sql_type(columns.arrow_type("within", x)) for x in kinds))
     try:
         kind = functools.reduce(lambda a, b: a.union(b), alone).schema[0].dataType
     except AnalysisException:
@@ -105,12 +109,10 @@ def _scopes(sides: list[Side], within: Within) -> list[Column]:
     return [column.cast(kind) for column in found]
 
 
-def _hashed(
-    side: Side, scope: Column, is_right: bool, with_text: bool, options: JoinOptions
-) -> DataFrame:
+def _hashed(side: Side, scope: Column, is_right: bool, with_text: bool, spec: Spec) -> DataFrame:
     @F.arrow_udf(tasks.RECORD)  # type: ignore[call-overload]
     def record(source: pa.Array, within: pa.Array) -> pa.Array:
-        return tasks.record(source, within, is_right, options)
+        return tasks.record(source, within, is_right, spec)
 
     def optional(argument: str, name: str | None) -> Column:
         return F.lit(None) if name is None else columns.named(side.df, argument, name)
@@ -148,42 +150,40 @@ def _survey(rows: DataFrame) -> list[Row]:
     return sorted(sides.collect(), key=lambda side: side["is_right"])
 
 
-def _check_ids(name: str, fault: Any) -> None:
-    if fault:
-        value, count = fault
-        rule = "cannot be NULL, got NULL" if value is None else f"must be unique, got {value}"
-        raise MinhashError(f"{name} {rule} in {count} rows; use a key column")
-
-
-def _records(sides: list[Side], within: Within, options: JoinOptions, with_text: bool) -> DataFrame:
+def _records(sides: list[Side], within: Within, spec: Spec, with_text: bool) -> DataFrame:
     hashed = [
-        _hashed(side, scope, bool(place), with_text, options)
+        _hashed(side, scope, bool(place), with_text, spec)
         for place, (side, scope) in enumerate(zip(sides, _scopes(sides, within), strict=True))
     ]
     return functools.reduce(lambda a, b: a.unionByName(b), hashed)
 
 
-def check(side: Side, options: JoinOptions) -> SqlType:
+def check(side: Side, spec: Spec) -> SqlType:
     """Raise the slips that show without running a job; return the type of the source."""
-    options.rule()
     columns.check_frame(side.df)
-    return _source_type(side, options)
+    return _source_type(side, spec)
 
 
-def read(sides: list[Side], within: Within, options: JoinOptions, with_text: bool = False) -> Table:
+def read(
+    sides: list[Side],
+    within: Within,
+    spec: Spec,
+    with_text: bool = False,
+    right_id: str = "right_id",
+) -> Table:
     """Hash one table, or a left and a right one. Every slip in the input is raised here."""
-    kinds = [check(side, options) for side in sides]
+    kinds = [check(side, spec) for side in sides]
     budget = storage.part_bytes(sides[0].df.sparkSession)
-    rows = storage.keep(_records(sides, within, options, with_text))
+    rows = storage.keep(_records(sides, within, spec, with_text))
     survey = _survey(rows)
     for totals in survey:
-        _check_ids("right_id" if totals["is_right"] else "id", totals["fault"])
-        options.check_lists(totals["shortest"], totals["longest"], totals["wide"])
-    lengths = [totals["longest"] or 0 for totals in survey]
-    if len(survey) == 2:
-        options.check_two_sources(kinds[0], kinds[1], lengths[0], lengths[1])
-    bands = options.rule(max(lengths, default=0)).bands
+        if totals["fault"]:
+            checks.refuse_id(right_id if totals["is_right"] else "id", *totals["fault"])
+    lists = [[checks.Lists(x["shortest"], x["longest"], x["wide"])] for x in survey if x["longest"]]
+    checks.check_sources(spec.signatures, kinds[: len(survey)], lists)
+    rule = spec.rule(max((found.longest for (found,) in lists), default=0))
     count, elements = (sum(totals[name] for totals in survey) for name in ("total", "size"))
-    parts = 8 * (elements + count * (bands + _ROW_WORDS)) // budget + 1
-    slices = tasks.ENTRY_BYTES * count * bands // budget + 1
-    return Table(rows, options, len(sides) == 2, _precedence(sides), bands, parts, slices)
+    parts = int(routing.weight(elements, count, rule)) // budget + 1
+    slices = tasks.ENTRY_BYTES * routing.key_count(elements, count, rule) // budget + 1
+    is_text = kinds[0].name == "VARCHAR"
+    return Table(rows, spec, rule, is_text, _precedence(sides), elements, parts, slices)

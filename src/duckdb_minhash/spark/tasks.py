@@ -11,26 +11,26 @@ from pyspark import TaskContext
 
 from ..columns import arrays
 from ..columns.elements import hash_elements
-from ..joins import parts, records
-from ..joins.parts import Part, PartSearch
-from ..joins.spec import JoinOptions
-from ..kernels import ragged
-from ..kernels.join import graph
-from ..kernels.join.probe import ROW_BITS
+from ..joins import checks, records, routing
+from ..joins.spec import Spec
+from ..kernels import buckets, ragged
+from ..kernels.buckets import Sides
+from ..kernels.join import banding, graph, search
+from ..kernels.join.rule import Rule
+from ..kernels.sets import Sets, divided, packed
 from .columns import sql_type
 
 Batches = Iterator[pa.RecordBatch]
 
 RECORD = "key binary, scope bigint, elements binary, size int, length int, wide int"
 ENTRIES = "slice int, entries binary"
-ROUTES = "key binary, part int, band int"
+ROUTES = "key binary, part int"
 MATCHES = "a binary, b binary, similarity double"
 ROOTS = "key binary, root binary, owned boolean"
 
 ENTRY_BYTES = 24
 
 _BATCH = 1 << 16  # rows that go back to the JVM together
-_KEY_BITS = 64 - ROW_BITS
 
 
 def threads() -> int:
@@ -62,41 +62,54 @@ def _slices(count: int) -> Iterator[slice]:
     return (slice(start, start + _BATCH) for start in range(0, count, _BATCH))
 
 
-def record(source: pa.Array, within: pa.Array, is_right: bool, options: JoinOptions) -> pa.Array:
+def sets_of(elements: pa.Array) -> Sets:
+    """The sets in a column of `elements`, in place."""
+    data, offsets = arrays.strings(arrays.plain(elements))
+    return divided(data.view(np.uint64), offsets >> 3)
+
+
+def record(source: pa.Array, within: pa.Array, is_right: bool, spec: Spec) -> pa.Array:
     """Each row's RECORD. `key` is NULL where there is no set."""
-    fields = records.records(source, sql_type(source.type), options, threads())
-    scopes = hash_elements(within, sql_type(within.type)).view(np.int64)
-    words = np.column_stack([fields["low"] ^ scopes, fields["high"] ^ is_right])
+    kind = sql_type(source.type)
+    pieces = records.each_piece(
+        source, kind, spec, lambda x: (x.sets.elements, x.sets.sizes, x.identities(spec)), threads()
+    )
+    elements, sizes, identities = (np.concatenate(x, axis=-1) for x in zip(*pieces, strict=True))
+    scopes = hash_elements(within, sql_type(within.type))
+    lengths, wide = checks.list_shapes(source, kind, spec.signatures)
+    words = np.column_stack([identities[0] ^ scopes, identities[1] ^ np.uint64(is_right)])
     return arrays.from_fields(
-        key=_keys(words, fields["size"] > 0),
-        scope=scopes,
-        **{name: fields[name] for name in ("elements", "size", "length", "wide")},
+        key=_keys(words, sizes > 0),
+        scope=scopes.view(np.int64),
+        elements=arrays.from_bytes(
+            elements.view(np.uint8), 8 * ragged.offsets_of(sizes), sizes > 0
+        ),
+        size=sizes.astype(np.int32),
+        length=arrays.from_numbers(lengths.astype(np.int32), lengths > 0),
+        wide=wide.astype(np.int32),
     )
 
 
-def entries(batches: Batches, options: JoinOptions, slices: int) -> Batches:
-    """An entry for each band of each set, packed by slice: its bucket and side, then its key.
+def entries(batches: Batches, rule: Rule, order: np.ndarray | None, slices: int) -> Batches:
+    """An entry for each routing key of each set, packed by slice: that and its side, then its key.
 
     Spark shuffles a few long blobs much faster than it does a row for each entry.
     """
     for batch in batches:
         copies = arrays.numbers(batch["key"].dictionary_encode().indices, np.int32)
         firsts = np.unique(copies, return_index=True)[1]
-        sets = records.sets_of(batch["elements"]).take(firsts)
         scopes = arrays.numbers(batch["scope"], np.int64)[firsts]
-        _, found, rule = parts.band_entries(sets, scopes, options, threads())
-        buckets = (found >> ROW_BITS).view(np.int64) | np.arange(rule.bands)[:, None] << _KEY_BITS
-        triples = np.empty((*buckets.shape, 3), np.uint64)
-        triples[..., 0] = buckets << 1 | arrays.numbers(batch["is_right"], np.int64)[firsts]
-        triples[..., 1:] = _words(batch["key"])[firsts]
-        order, offsets = ragged.group(buckets.ravel() % slices, slices)
+        keys, owners = routing.keys_of(sets_of(batch["elements"]).take(firsts), scopes, rule, order)
+        places, offsets = routing.by_slice(keys, slices)
+        rows = firsts[owners[places]]
+        sided = keys[places] & ~np.uint64(1) | arrays.numbers(batch["is_right"], np.uint64)[rows]
+        triples = np.column_stack([sided, _words(batch["key"])[rows]]).ravel().view(np.uint8)
         filled = np.flatnonzero(np.diff(offsets))
-        packed = triples.reshape(-1, 3)[order].ravel().view(np.uint8)
-        blobs = arrays.from_bytes(packed, ENTRY_BYTES * np.append(offsets[filled], offsets[-1]))
+        blobs = arrays.from_bytes(triples, ENTRY_BYTES * np.append(offsets[filled], offsets[-1]))
         yield pa.record_batch({"slice": filled.astype(np.int32), "entries": blobs})
 
 
-def routes(batches: Batches, two_tables: bool, count: int) -> Batches:
+def routes(batches: Batches, among_itself: bool, count: int) -> Batches:
     """Give each bucket of a slice that can hold a pair to one of `count` parts.
 
     The bucket's lowest key chooses the part. Similar sets share many buckets, which thus go to
@@ -105,44 +118,35 @@ def routes(batches: Batches, two_tables: bool, count: int) -> Batches:
     if not (columns := _whole(batches)):
         return
     triples = _words(columns["entries"], 3)
-    triples = triples[np.argsort(triples[:, 0])]
-    starts = np.flatnonzero(np.diff(triples[:, 0].view(np.int64) >> 1, prepend=-1))
-    least, most = np.minimum.reduceat(triples, starts), np.maximum.reduceat(triples, starts)
-    useful = least[:, 0] != most[:, 0] if two_tables else (least != most).any(axis=1)
-    sizes = np.diff(starts, append=len(triples))
-    members = triples[np.repeat(useful, sizes)]
-    chosen = np.repeat((least[useful, 2] % count).astype(np.int32), sizes[useful])
-    for rows in _slices(len(members)):
-        bands = (members[rows, 0] >> (_KEY_BITS + 1)).astype(np.int32)
-        yield pa.record_batch(
-            {"key": _keys(members[rows, 1:]), "part": chosen[rows], "band": bands}
-        )
+    is_right = triples[:, 0] & np.uint64(1) == 1
+    triples = np.concatenate([triples[is_right], triples[~is_right]])
+    sides = Sides.of(int(is_right.sum()), len(triples), among_itself)
+    numbers = np.arange(len(triples), dtype=np.int32)
+    rows, offsets = buckets.shared(routing.bucket_keys(triples[:, 0]), numbers, sides)
+    members, sizes = triples[rows, 1:], np.diff(offsets)
+    least, most = (x.reduceat(members[:, 1], offsets[:-1]) for x in (np.minimum, np.maximum))
+    useful = least != most  # or else they are copies from several batches
+    members = members[np.repeat(useful, sizes)]
+    chosen = np.repeat((least[useful] % count).astype(np.int32), sizes[useful])
+    for some in _slices(len(members)):
+        yield pa.record_batch({"key": _keys(members[some]), "part": chosen[some]})
 
 
-def _band_lists(masks: pa.Array) -> pa.Array:
-    """From lists of 64-bit masks, all of one length, to the numbers of their set bits."""
-    words = arrays.numbers(arrays.items(masks)[0], np.int64).view(np.uint8)
-    bits = np.unpackbits(words.reshape(len(masks), -1), axis=1, bitorder="little")
-    bands = arrays.from_numbers(np.nonzero(bits)[1].astype(np.uint8))
-    return arrays.from_items(bands, ragged.offsets_of(np.count_nonzero(bits, axis=1)))
-
-
-def search(batches: Batches, question: str, options: JoinOptions, two_tables: bool) -> Batches:
+def matches(
+    batches: Batches, rule: Rule, mode: int, top: int | None, among_itself: bool, is_text: bool
+) -> Batches:
     """The MATCHES of a partition that is one part, in order of precedence."""
     if not (columns := _whole(batches)):
         return
-    keys = _words(columns["key"])
-    part = Part(
-        columns["elements"],
+    keys, sets = _words(columns["key"]), sets_of(columns["elements"])
+    part = search.Part(
+        banding.band_keys(sets, rule),
         arrays.numbers(columns["scope"], np.int64),
-        _band_lists(columns["bands"]),
-        np.arange(len(keys)),
-        int(arrays.numbers(columns["is_right"], np.uint8).sum()) if two_tables else -1,
+        np.full(len(keys), is_text),
+        lambda some: packed(sets.take(some)),
+        Sides.of(int(arrays.numbers(columns["is_right"], np.uint8).sum()), len(keys), among_itself),
     )
-    pages = PartSearch(part, question, options, threads())
-    cursors = None
-    while cursors != []:
-        (a, b, scores), cursors = pages.page(cursors)
+    for a, b, scores in search.search(part, rule, mode, top, threads()):
         for rows in _slices(scores.size):
             yield pa.record_batch(
                 {"a": _keys(keys[a[rows]]), "b": _keys(keys[b[rows]]), "similarity": scores[rows]}
@@ -162,7 +166,9 @@ def roots(batches: Batches, turn: int) -> Batches:
     places = np.empty_like(order)
     places[order] = np.arange(order.size)
     a, b = places[arrays.numbers(ends.indices, np.int32)].reshape(2, -1)
-    found = graph.components(*graph.as_groups(a, b), order.size)
+    found = np.arange(order.size, dtype=np.int32)
+    graph.connect(found, a, b)
+    graph.flatten(found)
     keys, owned = keys[order], np.bincount(a, minlength=order.size) > 0
     for rows in _slices(order.size):
         yield pa.record_batch(

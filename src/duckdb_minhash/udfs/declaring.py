@@ -18,18 +18,17 @@ Options = dict[str, Any]
 class Udf(NamedTuple):
     function: Callable[..., pa.Array]
     returns: str
-    volatile: bool
 
 
 UDFS: dict[str, Udf] = {}
 
-_parse = functools.lru_cache(256)(json.loads)
+parse_options = functools.lru_cache(256)(json.loads)
 
 
 def _constant_options(column: pa.Array) -> Options:
-    first = _parse(column[0].as_py())
+    first = parse_options(column[0].as_py())
     if not arrays.is_constant(column):
-        other = _parse(column.unique()[1].as_py())
+        other = parse_options(column.unique()[1].as_py())
         name = next((name for name in first if first[name] != other[name]), "each option")
         raise MinhashError(
             f"{first['function']}: {name} must be the same for every row, "
@@ -38,25 +37,34 @@ def _constant_options(column: pa.Array) -> Options:
     return first
 
 
-def udf(name: str, returns: str, volatile: bool = False) -> Callable[[Any], Any]:
-    """List a function in UDFS. DuckDB neither repeats nor moves the calls of a volatile one."""
+def declare(name: str, returns: str, function: Callable[..., pa.Array], like: Any = None) -> None:
+    """List a function of plain arrays in UDFS. It has the parameters of `like`, or its own."""
 
-    def declare(function: Callable[..., pa.Array]) -> Callable[..., pa.Array]:
-        def call(*columns: pa.ChunkedArray) -> pa.Array:
+    def call(*columns: pa.ChunkedArray) -> pa.Array:
+        return function(*map(arrays.plain, columns))
+
+    # DuckDB counts the parameters, and would take annotations for SQL types.
+    parameters = inspect.signature(like or function).parameters
+    call.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [inspect.Parameter(p, inspect.Parameter.POSITIONAL_OR_KEYWORD) for p in parameters]
+    )
+    UDFS[name] = Udf(call, returns)
+
+
+def udf(name: str, returns: str) -> Callable[[Any], Any]:
+    """Declare a UDF whose last parameter is the options of a call."""
+
+    def decorate(function: Callable[..., pa.Array]) -> Callable[..., pa.Array]:
+        def call(*columns: pa.Array) -> pa.Array:
             try:
-                options = _constant_options(arrays.plain(columns[-1]))
+                options = _constant_options(columns[-1])
                 with blaming(options["function"], "sql"):
-                    return function(*map(arrays.plain, columns[:-1]), options)
+                    return function(*columns[:-1], options)
             except MinhashError as error:
                 remember(error)
                 raise
 
-        # DuckDB counts the parameters, and would take annotations for SQL types.
-        parameters = inspect.signature(function).parameters
-        call.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-            [inspect.Parameter(p, inspect.Parameter.POSITIONAL_OR_KEYWORD) for p in parameters]
-        )
-        UDFS[name] = Udf(call, returns, volatile)
+        declare(name, returns, call, like=function)
         return function
 
-    return declare
+    return decorate

@@ -3,11 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
+from .. import defaults
 from ..columns import arrays, fingerprints, sql_types
+from ..columns.arguments import integer
 from ..kernels.sketch import hamming
-from .checks import check_call
 from .declaring import Options, udf
-from .joins import as_lists, column, each_list
+from .stages import check_id_fault, check_once
+from .tasks import given_options
 
 
 def _simhash(source: pa.Array, words: int, options: Options) -> tuple[np.ndarray, np.ndarray]:
@@ -32,13 +34,13 @@ def simhash128(source: pa.Array, options: Options) -> pa.Array:
 @udf(
     "_simhash_close_pairs",
     "STRUCT(a_low UBIGINT, a_high UBIGINT, b_low UBIGINT, b_high UBIGINT, distance INTEGER)[]",
-    volatile=True,
 )
 def close_pairs(tables: pa.Array, faults: pa.Array, options: Options) -> pa.Array:
-    check_call(options, faults[0].as_py())
-    (table,) = each_list(tables)
-    low, high = (column(table, half, np.uint64) for half in ("low", "high"))
-    prints = np.column_stack([low, high])
-    a, b, distance = hamming.close_pairs(prints, int(options["distance"]), options["threads"])
+    most = integer("distance", given_options(options).get("distance", defaults.DISTANCE), 0, 128)
+    check_once(tables)
+    check_id_fault(["id"], faults)
+    table, _ = arrays.items(tables)
+    low, high = (arrays.numbers(arrays.field(table, x), np.uint64) for x in ("low", "high"))
+    a, b, distance = hamming.close_pairs(np.column_stack([low, high]), most, options["threads"])
     halves = {"a_low": low[a], "a_high": high[a], "b_low": low[b], "b_high": high[b]}
-    return as_lists([arrays.from_fields(**halves, distance=distance)])
+    return arrays.from_items(arrays.from_fields(**halves, distance=distance), np.array([0, a.size]))

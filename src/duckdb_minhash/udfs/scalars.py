@@ -3,31 +3,39 @@
 import numpy as np
 import pyarrow as pa
 
-from ..columns import arguments, arrays, signatures, sketches, sql_types
+from ..columns import arguments, arrays, encoding, signatures, sketches, sql_types
 from ..columns.arguments import Tokenization
 from ..columns.sources import Source
-from ..defaults import FINDING, PUBLISHED
+from ..defaults import FINDING, PUBLISHED, Reading
 from ..errors import MinhashError
 from ..joins import layout
-from ..joins.spec import REMOVING
+from ..joins.spec import resolve
 from .declaring import Options, udf
+from .tasks import given_options
 
 
-def _tokenization(options: Options) -> Tokenization:
-    defaults = {"lsh_signature": REMOVING}.get(options["function"], PUBLISHED)
-    if options["function"].startswith("set_"):
-        defaults = FINDING
+def _tokenization(options: Options, defaults: Reading = PUBLISHED) -> Tokenization:
     return Tokenization(options.get("tokenizer"), options.get("ngram"), defaults)
 
 
-def _source(column: pa.Array, options: Options, key: str = "type") -> Source:
-    return Source(column, sql_types.parse(options[key]), _tokenization(options))
+@udf("_minhash_fits", "BOOLEAN")
+def fits(sizes: pa.Array, _: Options) -> pa.Array:
+    """True, or an error if a text of one of these sizes would be refused."""
+    encoding.check_size(arrays.numbers(sizes, np.int64)[arrays.valid(sizes)].max(initial=0))
+    return arrays.from_flags(np.ones(len(sizes), bool))
+
+
+@udf("_minhash_refuse", "INTEGER")
+def refuse(messages: pa.Array, _: Options) -> pa.Array:
+    """In place of error(), which is volatile; see _lsh_new_job."""
+    raise MinhashError(messages[0].as_py())
 
 
 @udf("_minhash_sign", "BIGINT[]")
 def sign(source: pa.Array, options: Options) -> pa.Array:
     k = arguments.signature_length(options["k"])
-    return sketches.minhash(_source(source, options), k, options["threads"])
+    rows = Source(source, sql_types.parse(options["type"]), _tokenization(options))
+    return sketches.minhash(rows, k, options["threads"])
 
 
 @udf("_minhash_tokens", "VARCHAR[]")
@@ -43,9 +51,11 @@ def normalize(text: pa.Array, options: Options) -> pa.Array:
 
 @udf("_minhash_compare_sets", "DOUBLE")
 def compare_sets(a: pa.Array, b: pa.Array, options: Options) -> pa.Array:
-    sources = _source(a, options), _source(b, options, "other_type")
-    containment = options["function"] == "set_containment"
-    return sketches.exact_similarity(*sources, containment, options["threads"])
+    how = _tokenization(options, FINDING)
+    one, other = (
+        Source(x, sql_types.parse(options[key]), how) for x, key in ((a, "type"), (b, "other_type"))
+    )
+    return sketches.exact_similarity(one, other, options["containment"], options["threads"])
 
 
 @udf("_minhash_similarity", "DOUBLE")
@@ -90,6 +100,10 @@ def probability(similarity: pa.Array, bands: pa.Array, rows: pa.Array, _: Option
 
 @udf("_minhash_plan", "STRUCT(bands INTEGER, rows INTEGER)")
 def plan(anchor: pa.Array, options: Options) -> pa.Array:
-    chosen = layout.choose(options["threshold"], options["recall"], None, None)
-    bands, rows = (np.full(len(anchor), x, np.int32) for x in chosen)
-    return arrays.from_fields(bands=bands, rows=rows)
+    """NULL for an exact join."""
+    chosen = resolve(given_options(options)).rule().layout
+    present = np.full(len(anchor), chosen is not None)
+    bands, rows = (np.full(len(anchor), x, np.int32) for x in chosen or (0, 0))
+    return arrays.from_fields(
+        bands=arrays.from_numbers(bands, present), rows=arrays.from_numbers(rows, present)
+    )

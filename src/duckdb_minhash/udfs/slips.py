@@ -1,80 +1,85 @@
-"""Slips that show in the text of a caller's expression, as DuckDB prints it once it is bound."""
+"""The slip of a constant where a column was meant, such as 'body' for body.
+
+No value can show it, since a column may hold one value too. It shows in the text of the caller's
+expression, as DuckDB prints it once it is bound: that text names no column.
+"""
 
 import re
 
-from ..errors import MinhashError
+import numpy as np
+import pyarrow as pa
 
-_TOKEN = re.compile(r"""'(?:[^']|'')*' | "(?:[^"]|"")*" | [\w$]+ | \|\| | := | \S""", re.VERBOSE)
+from ..columns import arrays, sql_types
+from ..errors import MinhashError
+from .declaring import Options, udf
+
+_TOKEN = re.compile(r"""'(?:[^']|'')*' | "(?:[^"]|"")*" | [\w$]+ | := | \S""", re.VERBOSE)
 _LITERAL = re.compile(r"(?:CAST\()?(-?\d[\d.e+-]*|true|false|'[tf]')(?: AS .*)?")
+_TUPLE = re.compile(r'(main\.)?"?row"?\(')
 _LAMBDA = re.compile(r"\blambda ([\w, ]+):")
-_JOINING = {"concat", "concat_ws", "||", "row"}
-_WRAPPING = {"cast", "coalesce", "lower", "upper", "trim"}
 
 
 def _unquoted(token: str) -> str:
     return token[1:-1].replace(2 * token[0], token[0]) if token[0] in "'\"" else token
 
 
-def _references(expression: str, columns: set[str]) -> set[str]:
-    """The names that may be columns. DuckDB prints keywords and types in capitals."""
-    tokens = _TOKEN.findall(expression)
-    own = {"true", "false", "lambda", *re.findall(r"\w+", " ".join(_LAMBDA.findall(expression)))}
-    found = set()
+def _names_a_column(tokens: list[str], parameters: list[str], columns: set[str]) -> bool:
+    """DuckDB prints keywords and types in capitals."""
+    own = {"true", "false", "lambda", *parameters}
     for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
-        name = _unquoted(token).lower()
         if re.match(r'[\w"#$]', token) and following not in ("(", ":="):
             fixed = token in own or token[0].isdigit() or (token.isupper() and token != "SUBQUERY")
-            if name in columns or not fixed:
-                found.add(name)
-    return found
+            if _unquoted(token).lower() in columns or not fixed:
+                return True
+    return False
 
 
-def _joined_strings(expression: str) -> list[str]:
-    """The strings that are joined to other values, as 'body' is in concat(title, lower('body'))."""
-    found: list[str] = []
-    calls: list[tuple[str, list[str]]] = [("", [])]  # each open call, with its strings so far
-    previous = ""
-    for token in _TOKEN.findall(expression):
-        if token == "(":
-            calls.append((_unquoted(previous or token).lower(), []))
-        elif token == "||":
-            calls[-1] = (token, calls[-1][1])
-        elif token[0] == "'":
-            calls[-1][1].append(_unquoted(token))
-        elif token == ")" and len(calls) > 1:
-            function, strings = calls.pop()
-            if function in _JOINING:
-                found += strings
-            elif function in _WRAPPING:
-                calls[-1][1].extend(strings)
-        previous = token
-    return found
+def _members(tokens: list[str]) -> list[list[str]]:
+    """The parts of (a, b), each of which has to be a column; of anything else, the whole."""
+    if not _TUPLE.match("".join(tokens)):
+        return [tokens]
+    members, depth = [list[str]()], 0
+    for token in tokens[tokens.index("(") + 1 : -1]:
+        depth += (token in "([{") - (token in ")]}")
+        if token == "," and not depth:
+            members.append([])
+        else:
+            members[-1].append(token)
+    return members
 
 
-def _advice(string: str, columns: set[str]) -> str:
-    if string.lower() in columns and not string.isidentifier():
-        string = '"' + string.replace('"', '""') + '"'
-    return f"write {string} without single quotes"
-
-
-def check_expression(name: str, expression: str, columns: set[str]) -> None:
-    """Refuse a constant where a column was meant. `columns` are the table's, in lower case."""
+def _check(name: str, expression: str, columns: set[str]) -> None:
+    """`columns` are the table's, in lower case."""
+    if expression.lower() in columns:
+        return
     rule = f"{name} must be a column or an expression over columns, got"
-    literal = _LITERAL.fullmatch(expression)
-    if literal and name.startswith("keep_") and expression.lower() not in columns:
+    if name.startswith("keep_") and (literal := _LITERAL.fullmatch(expression)):
         raise MinhashError(
             f"{rule} the constant {literal[1]}; give options by name, as in threshold := 0.9"
         )
-    strings = [_unquoted(token) for token in _TOKEN.findall(expression) if token[0] == "'"]
-    references = _references(expression, columns)
-    if strings and not references and expression.lower() not in columns:
-        meant = [x for x in strings if x.lower() in columns or len(strings) == 1]
-        if not meant:
-            raise MinhashError(f"{rule} only constants; write column names without single quotes")
-        raise MinhashError(f"{rule} the constant {meant[0]!r}; {_advice(meant[0], columns)}")
-    for string in _joined_strings(expression) if name in ("source", "within") else []:
-        if string.lower() in columns - references:
+    tokens = _TOKEN.findall(expression)
+    parameters = re.findall(r"\w+", " ".join(_LAMBDA.findall(expression)))
+    for member in _members(tokens) if name == "within" else [tokens]:
+        strings = [_unquoted(token) for token in member if token[0] == "'"]
+        if not strings or _names_a_column(member, parameters, columns):
+            continue
+        for meant in [x for x in strings if x.lower() in columns or len(strings) == 1]:
+            plain = meant.isidentifier() or meant.lower() not in columns
             raise MinhashError(
-                f"{rule} one with the column name {string!r} as a constant; "
-                f"{_advice(string, columns)}, or choose another text if it is a label"
+                f"{rule} the constant {meant!r}; "
+                f"write {meant if plain else sql_types.quoted(meant)} without single quotes"
             )
+        raise MinhashError(f"{rule} only constants; write column names without single quotes")
+
+
+@udf("_lsh_accepts", "BOOLEAN")
+def accepts(expressions: pa.Array, row_type: pa.Array, _: Options) -> pa.Array:
+    """True, unless one of the caller's expressions is such a constant."""
+    texts = expressions[0].as_py()
+    if any(
+        "'" in text or name.startswith("keep_") and text != "NULL" for name, text in texts.items()
+    ):
+        columns = {name.lower() for name in sql_types.parse(row_type[0].as_py()).keys}
+        for name, text in texts.items():
+            _check(name, text, columns)
+    return arrays.from_flags(np.ones(len(expressions), bool))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..jit import Halves, U, WordsIn, helper, kernel
+from ..jit import Bytes, Halves, Signed, U, WordsIn, helper, kernel
 from ..sets import fill, find, new_table, table_mask
 
 
@@ -15,33 +15,43 @@ def run(passage: int, ngram: int) -> int:
 
 @helper
 def lacking(
-    table: Halves, mask: Any, elements: WordsIn, start: int, end: int, own: WordsIn, run: int
+    table: Halves,
+    mask: Any,
+    elements: WordsIn,
+    start: int,
+    end: int,
+    other: WordsIn,
+    run: int,
+    held: Bytes,
 ) -> tuple[int, int]:
-    """The first stretch of `own`, at least `run` long, that the set last entered lacks; or (0, 0).
+    """Of the set last entered, the first stretch of `run` or more that `other` lacks; or (0, 0).
 
-    Looking from the far end of each possible stretch, most windows of a near copy are skipped.
+    `held` is scratch, one longer than the set.
     """
-    first = 0
-    while first + run <= own.size:
-        at = first + run - 1
-        while at >= first and not find(table, mask, elements, start, end, own[U(at)])[1]:
-            at -= 1
-        if at < first:
-            at = first + run
-            while at < own.size and not find(table, mask, elements, start, end, own[U(at)])[1]:
-                at += 1
-            return first, at
-        first = at + 1
+    size = end - start
+    for i in range(size):
+        held[U(i)] = 0
+    for i in range(other.size):
+        slot, found = find(table, mask, elements, start, end, other[U(i)])
+        held[U(Signed(table[slot]) - start if found else size)] = 1
+    held[U(size)], first = 1, 0
+    for i in range(size + 1):
+        if held[U(i)] and i - first >= run:
+            return first, i
+        first = i + 1 if held[U(i)] else first
     return 0, 0
 
 
 @kernel
-def _first_lacking(own: WordsIn, other: WordsIn, run: int, table: Halves) -> tuple[int, int]:
-    mask = table_mask(table, other.size)
-    fill(table, mask, other, 0, other.size)
-    return lacking(table, mask, other, 0, other.size, own, run)
+def _first_lacking(
+    own: WordsIn, other: WordsIn, run: int, table: Halves, held: Bytes
+) -> tuple[int, int]:
+    mask = table_mask(table, own.size)
+    fill(table, mask, own, 0, own.size)
+    return lacking(table, mask, own, 0, own.size, other, run, held)
 
 
 def first_lacking(own: np.ndarray, other: np.ndarray, run: int) -> tuple[int, int]:
     """`lacking`, for two sets."""
-    return _first_lacking(own, other, run, new_table(other.size)) if run else (0, 0)
+    scratch = new_table(own.size), np.empty(own.size + 1, np.uint8)
+    return _first_lacking(own, other, run, *scratch) if run else (0, 0)

@@ -1,180 +1,180 @@
-"""The one loop that finds and verifies matches, for every kind of join.
+"""The loop that walks a row's lists, has the candidates verified, and reports matches.
 
-Two rows match when they have one salt, share a band key and reach the threshold. That depends on
-the two rows alone, so no result depends on how rows were divided into parts or among threads.
+Threads probe different rows at once. What they share in `Shared` only ever gains true facts, so a
+stale read costs time and never changes a result.
 """
 
-from typing import Any
+from typing import NamedTuple
 
-from ..jit import (
-    BytesIn,
-    Floats,
-    Halves,
-    IndexIn,
-    Ints,
-    IntsIn,
-    MatrixIn,
-    U,
-    WordsIn,
-    helper,
-    kernel,
-)
-from ..lanes import count_ones
-from ..sets import count_shared, fill, table_mask
+from ..jit import Bytes, Floats, Halves, Index, IndexIn, Ints, Signed, U, helper, kernel
 from .graph import root, unite
-from .prefixes import HEADER
+from .measures import most_apart, score
+from .postings import HEADER, Postings
+from .verifying import Rows, enter, least_apart, share_a_band, verify
 
 # What each row reports of the earlier rows that match it.
 ALL = 0  # every one
 BEST = 1  # the `top` most similar, the earlier on a tie
 LINKS = 2  # one from each component, which it thereby joins
-FIRST_KEPT = 3  # the earliest that was itself not matched
+FIRST_KEPT = 3  # the earliest that stays
 
-ROW_BITS = 24  # of a band entry; the other 40 are its key
+# A row's fate under FIRST_KEPT. It is OPEN while its earliest possible keeper's is.
+KEPT, OPEN, DROPPED = range(3)
 
-_STEPS = 1 << 26  # between looks at the clock
+_STEPS = 1 << 24  # between looks at the clock
+
+
+class Question(NamedTuple):
+    mode: int
+    top: int  # the most matches that a row reports
+    measure: int
+    threshold: float
+    targets: int  # only rows below it can be matched
+
+
+class Shared(NamedTuple):
+    """Each is empty in the modes that do not use it."""
+
+    parents: Ints  # LINKS: a union-find
+    fates: Bytes  # FIRST_KEPT
+    guesses: Ints  # of an open row, the keeper that it waits for, plus 1
+    guessed_scores: Floats
+    skips: Ints  # at a place in the lists, how many further rows are settled if this one is
+
+
+class Scratch(NamedTuple):
+    """One thread's. The output has a spare place for every row."""
+
+    seen: Ints  # the turn in which each row was last verified
+    turn: Index
+    table: Halves
+    held: Bytes
+    probers: Ints
+    others: Ints
+    scores: Floats
 
 
 @helper
-def _similarity(shared: int, a: int, b: int, signatures: bool) -> float:
-    return shared / (a if signatures else a + b - shared)
+def _is_settled(mode: int, shared: Shared, x: int, y: int) -> bool:
+    """Whether a match with y would tell x nothing."""
+    if mode == LINKS:
+        return root(shared.parents, x) == root(shared.parents, y)
+    return mode == FIRST_KEPT and shared.fates[U(y)] == DROPPED
 
 
 @helper
-def _first_shared_band(entries: MatrixIn, x: int, y: int) -> int:
-    for band in range(entries.shape[0]):
-        if (entries[band, x] ^ entries[band, y]) >> U(ROW_BITS) == 0:
-            return band
-    return -1
+def _skip_settled(mode: int, shared: Shared, lists: Ints, x: int, at: int, stop: int) -> int:
+    first = at
+    while at < stop and _is_settled(mode, shared, x, lists[U(at)]):
+        at += shared.skips[U(at)] + 1
+    if at - first > 8:  # most of `skips` is never written, and so takes no memory
+        shared.skips[U(first)] = at - first - 1
+    return at
 
 
 @helper
-def _least_difference(bitmaps: MatrixIn, x: int, y: int) -> int:
-    """A bit is the parity of the elements that fall on it, so each unequal bit is a difference."""
-    difference = 0
-    for word in range(1, bitmaps.shape[1]):
-        difference += count_ones(bitmaps[U(x), U(word)] ^ bitmaps[U(y), U(word)])
-    return difference
+def _next_candidate(
+    rows: Rows, lists: Ints, slack: float, x: int, limit: int, at: int, stop: int
+) -> int:
+    """The next place in a list whose row's bitmap is near x's, or else whose row is too late."""
+    size = Signed(rows.bitmaps[U(x), 0])
+    while at < stop and lists[U(at)] < limit:
+        y = lists[U(at)]
+        if least_apart(rows.bitmaps, x, y) <= slack * (size + Signed(rows.bitmaps[U(y), 0])):
+            break
+        at += 1
+    return at
 
 
 @helper
-def _worst(others: Ints, scores: Floats, start: int, end: int) -> int:
+def _worst(own: Scratch, start: int, end: int) -> int:
     worst = start
     for i in range(start + 1, end):
-        if scores[i] < scores[worst] or (scores[i] == scores[worst] and others[i] > others[worst]):
-            worst = i
+        tied = own.scores[i] == own.scores[worst] and own.others[i] > own.others[worst]
+        worst = i if own.scores[i] < own.scores[worst] or tied else worst
     return worst
 
 
 @helper
-def _skip_run(lists: IntsIn, skips: Ints, parents: Ints, at: int, end: int, settled: Any) -> int:
-    """Pass the rows of one component. Components only merge, so the jump stays good."""
-    first = at
-    while at < end and root(parents, lists[U(at)]) == settled:
-        at += skips[U(at)] + 1
-    if at - first > 8:  # most of `skips` is never written, and so takes no memory
-        skips[U(first)] = at - first - 1
-    return at
+def _look(
+    rows: Rows, postings: Postings, asked: Question, shared: Shared, own: Scratch, x: int, n: int
+) -> tuple[int, int]:
+    """Append x's matches at n. Returns where they end, and the work done."""
+    lists, bands, mode = postings.lists, postings.by_band.shape[0], asked.mode
+    size, limit = Signed(rows.bitmaps[U(x), 0]), min(x, asked.targets)
+    floor, tie = asked.threshold, limit  # a match needs more than `floor`, or as much and y < tie
+    slack = most_apart(asked.measure, floor)
+    before, worst, steps, entered = n, n, 0, False
+    own.turn[0] += 1
+    for visit in range(postings.offsets[U(x)] - bands, postings.offsets[U(x + 1)]):
+        band = visit - postings.offsets[U(x)] + bands
+        stop = Signed(
+            postings.by_band[U(band), U(x)] if band < bands else postings.by_element[U(visit)]
+        )
+        remaining = size if band < bands else Signed(postings.remaining[U(visit)])
+        while lists[U(stop)]:
+            header, at = stop, stop + HEADER
+            stop, steps = at + lists[U(header)], steps + 1
+            most = min(remaining, lists[U(header + 2)])
+            bound = score(asked.measure, most, size, lists[U(header + 1)])
+            while bound >= floor and at < stop:
+                end = limit if bound > floor else min(limit, tie)
+                passed = _next_candidate(rows, lists, slack, x, end, at, stop) - at
+                at, steps = at + passed, steps + passed
+                if at == stop or lists[U(at)] >= end:
+                    break
+                y = lists[U(at)]
+                if mode >= LINKS and _is_settled(mode, shared, x, y):
+                    at = max(_skip_settled(mode, shared, lists, x, at, stop), at + 1)
+                    continue
+                at += 1
+                if own.seen[U(y)] == own.turn[0]:
+                    continue
+                own.seen[U(y)] = own.turn[0]
+                if not entered:
+                    enter(rows, own.table, x)
+                    entered = True
+                found = verify(rows, asked.measure, floor, own.table, own.held, x, y)
+                steps += size
+                if found < floor or (found == floor and y > tie):
+                    continue
+                if band >= bands and not share_a_band(rows, x, y):
+                    continue
+                to = worst if n - before == asked.top else n
+                own.probers[to], own.others[to], own.scores[to] = x, y, found
+                n += to == n
+                if mode == LINKS:
+                    unite(shared.parents, x, y)
+                elif mode == FIRST_KEPT:
+                    limit = y
+                elif n - before == asked.top:
+                    worst = _worst(own, before, n)
+                    floor, tie = own.scores[worst], own.others[worst]
+                    slack = most_apart(asked.measure, floor)
+    return n, steps
 
 
 @kernel
 def probe(
-    elements: WordsIn,
-    starts: IndexIn,
-    ends: IndexIn,
-    lists: IntsIn,
-    offsets: IndexIn,
-    visits: IntsIn,
-    remaining: IntsIn,
-    salts: WordsIn,
-    entries: MatrixIn,
-    bitmaps: MatrixIn,
-    owned: BytesIn,
-    threshold: float,
-    signatures: bool,
-    right_rows: int,
-    mode: int,
-    top: int,
-    parents: Ints,
-    skips: Ints,
-    seen: Ints,
-    table: Halves,
-    first: int,
-    step: int,
-    room: int,
-    probers: Ints,
-    others: Ints,
-    scores: Floats,
+    rows: Rows, postings: Postings, asked: Question, shared: Shared, own: Scratch, probers: IndexIn
 ) -> tuple[int, int]:
-    """Probe rows first, first + step, ... until `room` matches are out or time is up.
-
-    Returns the number of matches and the next row. The output has a spare place for every row.
-    `owned`, unless empty, marks for each row the bands whose pairs this part is to report.
-    `entries` may be empty if `owned` is, and only rows that share a band can meet.
-    """
-    count = starts.size
-    slack = (1 - threshold) / (1 if signatures else 1 + threshold) + 1e-9
-    n, steps, x = 0, 0, first
-    while x < count and n < room and steps < _STEPS:
-        start, end = starts[x], ends[x]
-        size, mask, entered = end - start, table_mask(table, end - start), False
-        before, worst = n, n
-        limit = x if right_rows < 0 else right_rows
-        floor, tie = threshold, count  # a match needs more than `floor`, or as much and y < tie
-        for visit in range(offsets[x], offsets[x + 1]):
-            stop = visits[U(visit)]
-            while lists[U(stop)] and lists[U(stop + HEADER)] < limit:
-                header = stop
-                at = header + HEADER
-                stop = at + lists[U(header)]
-                bound = 1.0
-                if lists[U(header + 1)]:
-                    most = min(remaining[U(visit)], lists[U(header + 2)])
-                    bound = _similarity(most, size, lists[U(header + 1)], signatures)
-                steps += 1
-                while at < stop and bound >= floor:
-                    y = lists[U(at)]
-                    if y >= limit or (bound == floor and y > tie):
-                        break
-                    steps += 1
-                    if mode >= LINKS:
-                        settled = root(parents, x if mode == LINKS else count)
-                        if root(parents, y) == settled:
-                            at = _skip_run(lists, skips, parents, at, stop, settled)
-                            continue
-                    at += 1
-                    other = bitmaps[U(y), 0]
-                    difference = _least_difference(bitmaps, x, y)
-                    if difference > slack * (size + other) or seen[U(y)] == x:
-                        continue
-                    seen[U(y)] = x
-                    other_size = ends[U(y)] - starts[U(y)]
-                    most = min(size, other_size, (size + other_size - difference) >> 1)
-                    if _similarity(most, size, other_size, signatures) < floor:
-                        continue
-                    if not entered:
-                        fill(table, mask, elements, start, end)
-                        entered = True
-                    members = elements[starts[U(y)] : ends[U(y)]]
-                    shared = count_shared(table, mask, elements, start, end, members)
-                    score = _similarity(shared, size, other_size, signatures)
-                    steps += other_size
-                    if score < floor or (score == floor and y > tie) or salts[x] != salts[y]:
-                        continue
-                    band = _first_shared_band(entries, x, y) if entries.size else 0
-                    if band < 0 or (owned.size and not owned[x * entries.shape[0] + band]):
-                        continue
-                    to = worst if n - before == top else n
-                    probers[to], others[to], scores[to] = x, y, score
-                    n += to == n
-                    if mode == LINKS:
-                        unite(parents, x, y)
-                    elif mode == FIRST_KEPT:
-                        limit = y
-                    elif n - before == top:
-                        worst = _worst(others, scores, before, n)
-                        floor, tie = scores[worst], others[worst]
-        if mode == FIRST_KEPT and n > before:
-            parents[x] = count  # all dropped rows are one component
-        x += step
-    return n, x
+    """Probe rows until the output is full or much work is done: the matches, and the rows done."""
+    n, steps, done = 0, 0, 0
+    while done < probers.size and n < own.probers.size - own.seen.size and steps < _STEPS:
+        x, done, before = probers[done], done + 1, n
+        guess = shared.guesses[x] - 1 if asked.mode == FIRST_KEPT else -1
+        if guess >= 0 and shared.fates[guess] == KEPT:
+            own.probers[n], own.others[n], own.scores[n] = x, guess, shared.guessed_scores[x]
+            n += 1
+        else:
+            n, work = _look(rows, postings, asked, shared, own, x, n)
+            steps += work
+        if asked.mode == FIRST_KEPT:
+            if n == before:
+                shared.fates[x] = KEPT
+            elif shared.fates[own.others[before]] == KEPT:
+                shared.fates[x] = DROPPED
+            else:
+                n = before
+                shared.guesses[x], shared.guessed_scores[x] = own.others[n] + 1, own.scores[n]
+    return n, done

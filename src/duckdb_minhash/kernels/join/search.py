@@ -1,22 +1,35 @@
-"""Searching one part: a list of distinct sets that fits in memory."""
+"""Searching one part: distinct sets that fit in memory together."""
 
 import time
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from .. import buckets, parallel
-from ..buckets import Buckets
-from ..jit import IndexIn, Matrix, U, WordsIn, kernel
-from ..mixing import mix
+from .. import buckets, parallel, ragged
+from ..buckets import Sides
 from ..sets import Sets, new_table
-from . import postings
-from .banding import Rule
-from .probe import ALL, BEST, FIRST_KEPT, ROW_BITS, probe
+from . import banding, postings, prefixes, verifying
+from .postings import Postings
+from .probe import FIRST_KEPT, LINKS, OPEN, Question, Scratch, Shared, probe
+from .rule import Rule
+from .verifying import Rows
 
-MAX_ROWS = 1 << ROW_BITS
+PAGE = 1 << 20  # matches, roughly
 
-_SECONDS = 1.0  # of probing for one page, unless the search took long to prepare
+_SECONDS = 0.25  # of probing for one page
+_ROOM = 1 << 16  # for the matches of one kernel call
+_WAVE = 1 << 14  # rows for each thread, before the fates that are still open are settled
+
+
+class Part(NamedTuple):
+    """Distinct sets in order of precedence. Only those that are needed are loaded."""
+
+    keys: np.ndarray  # from `band_keys`; a search salts them in place
+    scopes: np.ndarray  # equal where `within` is
+    is_text: np.ndarray  # the passage rule holds only for these
+    load: Callable[[np.ndarray], Sets]  # some of the sets, end to end in a new array
+    sides: Sides
 
 
 class Matches(NamedTuple):
@@ -25,120 +38,132 @@ class Matches(NamedTuple):
     scores: np.ndarray
 
 
-@kernel
-def _draw(elements: WordsIn, starts: IndexIn, ends: IndexIn, bitmaps: Matrix) -> None:
-    bits = U(64 * (bitmaps.shape[1] - 1))
-    for row in range(starts.size):
-        bitmaps[row, 0] = ends[row] - starts[row]
-        for i in range(starts[row], ends[row]):
-            bit = (elements[U(i)] >> U(32)) * bits >> U(32)
-            bitmaps[row, U(1) + (bit >> U(6))] ^= U(1) << (bit & U(63))
+def concatenated(pages: list[Matches]) -> Matches:
+    nothing = Matches(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+    return Matches(*map(np.concatenate, zip(nothing, *pages, strict=True)))
 
 
-def _bitmaps(sets: Sets) -> np.ndarray:
-    """Each row's size, then a bitmap with two or more bits for each element of a usual set."""
-    words = 1 << max(int(sets.sizes.mean() / 32 + 1).bit_length(), 2)
-    bitmaps = np.zeros((sets.starts.size, words), np.uint64)
-    _draw(*sets, bitmaps)
+def _bitmaps(sets: Sets, offsets: np.ndarray, threads: int) -> np.ndarray:
+    count = offsets.size - 1
+    bitmaps = np.empty((count, verifying.bitmap_words(offsets[-1] / count)), np.uint64)
+    parallel.run(
+        lambda x: verifying.draw(sets.elements, offsets[x.start : x.stop + 1], bitmaps[x]),
+        ragged.shares(offsets, threads),
+        threads,
+    )
     return bitmaps
 
 
-def shared_buckets(entries: np.ndarray, right_rows: int, threads: int) -> list[Buckets]:
-    """Of each band."""
-    return parallel.run(lambda band: buckets.shared(band, ROW_BITS, right_rows), entries, threads)
+def _prepare(part: Part, rule: Rule, threads: int) -> tuple[Rows, Postings, Sides] | None:
+    """The rows that have a candidate, numbered anew, and their lists. None if there are none."""
+    count, salts = part.scopes.size, banding.salts_of(part.scopes)
+    everyone, halves = np.arange(count, dtype=np.int32), (salts >> np.uint64(32)).astype(np.uint32)
+    scoped = halves.any()
+    # An exact join has no buckets: all its rows are one crowd.
+    linked, crowded = np.full((2, count), rule.layout is None, np.uint8)
+
+    def find_buckets(keys: np.ndarray) -> buckets.Buckets:
+        if scoped:
+            keys ^= halves
+        found = buckets.shared(keys, everyone, part.sides)
+        postings.survey(*found, postings.LARGE_BUCKET, linked, crowded)
+        return found
+
+    bands = parallel.run(find_buckets, part.keys, threads)
+    chosen = np.flatnonzero(linked)
+    if chosen.size < 2:
+        return None
+    everyone[chosen] = np.arange(chosen.size)
+    sides = Sides(*np.searchsorted(chosen, part.sides).tolist())
+    sets, runs = part.load(chosen), part.is_text[chosen] * np.int32(rule.run)
+    asks = offers = list[prefixes.Entries]()
+    if (crowd := np.flatnonzero(crowded[chosen])).size:
+        asks, offers = prefixes.asks_and_offers(sets, crowd, salts[chosen], runs, rule, threads)
+    lists = postings.post(bands, everyone, asks, offers, sets.sizes, sides, threads)
+    offsets = np.append(sets.starts, sets.ends[-1])
+    bitmaps = _bitmaps(sets, offsets, threads)
+    rows = Rows(sets.elements, offsets, bitmaps, part.scopes[chosen], runs, part.keys, chosen)
+    return rows, lists, sides
 
 
-class Search:
-    """Rows in order of precedence, ready to be probed.
-
-    `bands` is from `shared_buckets`, and is used up. In a two-table join the first `right_rows` are
-    the right table's; the rest look among them.
-    """
-
-    def __init__(
-        self,
-        sets: Sets,
-        salts: np.ndarray,
-        bands: list[Buckets],
-        entries: np.ndarray,
-        rule: Rule,
-        right_rows: int,
-        threads: int,
-    ) -> None:
-        self._sets, self._rule, self._right_rows, self._threads = sets, rule, right_rows, threads
-        began = time.monotonic()
-        self._postings = postings.post(sets, salts, bands, rule.threshold, right_rows)
-        self._filters = (salts, entries, _bitmaps(sets))
-        self._seconds = _SECONDS * max(1, 10 * (time.monotonic() - began))
-
-    def cursors(self, mode: int) -> list[int]:
-        """The first row of each thread, which then takes every len(cursors)-th row."""
-        alone = mode not in (ALL, BEST) or self._postings.visits.size < 4096
-        return list(range(1 if alone else parallel.available(self._threads)))
-
-    def page(
-        self,
-        mode: int,
-        cursors: list[int],
-        size: int,
-        top: int = -1,
-        owned: np.ndarray | None = None,
-    ) -> tuple[Matches, list[int]]:
-        """About `size` matches, and the cursors to go on from: none at the end.
-
-        A page also ends when it has taken a while, so that the engine can cancel the query.
-        LINKS and FIRST_KEPT have one cursor, followed by their union-find.
-        """
-        count = self._sets.starts.size
-        stateful = mode not in (ALL, BEST)
-        parents = np.arange(count + 1 if stateful else 0, dtype=np.int32)
-        if stateful and len(cursors) > 1:
-            cursors, parents[:] = cursors[:1], cursors[1:]
-        room = size // len(cursors) + 1
-        deadline = time.monotonic() + self._seconds
-        fixed: tuple[Any, ...] = (
-            *self._sets,
-            *self._postings,
-            *self._filters,
-            np.empty(0, np.uint8) if owned is None else owned.ravel(),
-            self._rule.threshold,
-            self._rule.signatures,
-            self._right_rows,
-            mode,
-            1 if mode == FIRST_KEPT else top,
-            parents,
-            np.zeros(self._postings.lists.size if stateful else 0, np.int32),
+class _Search:
+    def __init__(self, rows: Rows, lists: Postings, asked: Question) -> None:
+        self._rows, self._lists, self._asked = rows, lists, asked
+        self._count, self._largest = rows.scopes.size, int(np.diff(rows.offsets).max())
+        drops, links = asked.mode == FIRST_KEPT, asked.mode == LINKS
+        self.shared = Shared(
+            np.arange(self._count * links, dtype=np.int32),
+            np.zeros(self._count * drops, np.uint8),
+            np.zeros(self._count * drops, np.int32),
+            np.zeros(self._count * drops, np.float64),
+            np.zeros(lists.lists.size * (drops or links), np.int32),
         )
+        self._idle: list[Scratch] = []
 
-        def walk(row: int) -> tuple[Matches, int]:
-            scratch = [np.full(count, -1, np.int32), new_table(int(self._sets.sizes.max()))]
-            out = [np.empty(room + count, kind) for kind in (np.int32, np.int32, np.float64)]
-            n = 0
-            while row < count and n < room:
-                progress: list[Any] = [row, len(cursors), room - n, *(x[n:] for x in out)]
-                added, row = probe(*fixed, *scratch, *progress)
-                n += added
-                if time.monotonic() > deadline:
-                    break
-            return Matches(*(x[:n] for x in out)), row
+    def _scratch(self) -> Scratch:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return Scratch(
+                np.zeros(self._count, np.int32),
+                np.zeros(1, np.int64),
+                new_table(self._largest),
+                np.empty(self._largest + 1, np.uint8),
+                *(np.empty(self._count + _ROOM, x) for x in (np.int32, np.int32, np.float64)),
+            )
 
-        found, rows = zip(*parallel.run(walk, cursors, self._threads), strict=True)
-        matches = Matches(*(np.concatenate(x) for x in zip(*found, strict=True)))
-        return matches, [*rows, *parents.tolist()] if min(rows) < count else []
+    def _page(self, tasks: list[np.ndarray], threads: int) -> tuple[Matches, list[np.ndarray]]:
+        found: list[Matches] = []
+        deadline, room = time.monotonic() + _SECONDS, PAGE
+
+        def walk(probers: np.ndarray) -> np.ndarray:
+            nonlocal room
+            own, names = self._scratch(), self._rows.columns
+            while probers.size and room > 0 and (not found or time.monotonic() < deadline):
+                n, done = probe(self._rows, self._lists, self._asked, self.shared, own, probers)
+                rows, others = names.take(own.probers[:n]), names.take(own.others[:n])
+                found.append(Matches(rows, others, own.scores[:n].copy()))
+                probers, room = probers[done:], room - n
+            self._idle.append(own)
+            return probers
+
+        rest = [probers for probers in parallel.run(walk, tasks, threads) if probers.size]
+        return concatenated(found), rest
+
+    def pages(self, probers: np.ndarray, threads: int) -> Iterator[tuple[Matches, int]]:
+        """Each with the number of rows left. On one thread, the rows are probed in order."""
+        step = min(max(probers.size // (16 * threads), 128), 8192) if threads > 1 else probers.size
+        tasks = [probers[at : at + step] for at in range(0, probers.size, step or 1)]
+        while tasks:
+            page, tasks = self._page(tasks, threads)
+            yield page, sum(map(len, tasks))
 
 
-@kernel
-def _fingerprint(elements: WordsIn, starts: IndexIn, ends: IndexIn, out: Matrix) -> None:
-    for row in range(starts.size):
-        low, high = U(0), U(0)
-        for i in range(starts[row], ends[row]):
-            low += elements[U(i)]
-            high += mix(elements[U(i)])
-        out[0, row], out[1, row] = low, high
+def search(
+    part: Part,
+    rule: Rule,
+    mode: int,
+    top: int | None,
+    threads: int,
+    tell: Callable[[float], None] = lambda share: None,
+) -> Iterator[Matches]:
+    """The matches of a part, by position in it. `mode` is one of probe.py's.
 
-
-def fingerprints(sets: Sets) -> np.ndarray:
-    """Two rows of words: 128 bits for each set, equal for equal sets whatever their order."""
-    out = np.empty((2, sets.starts.size), np.uint64)
-    _fingerprint(*sets, out)
-    return out
+    A page has all the matches of its rows. It ends when it is large or has taken a while, so that
+    an engine can cancel the query. `tell` hears what share of the rows is done.
+    """
+    if not (prepared := _prepare(part, rule, threads)):
+        return
+    rows, lists, sides = prepared
+    most = 1 if mode == FIRST_KEPT else top or rows.scopes.size
+    prober = _Search(rows, lists, Question(mode, most, rule.measure, rule.threshold, sides.targets))
+    probers, threads = np.arange(sides.probers, rows.scopes.size), parallel.available(threads)
+    fates, step = prober.shared.fates, _WAVE * threads * (1 if mode == FIRST_KEPT else 8)
+    fates[sides.probers :] = OPEN
+    for at in range(0, probers.size, step):
+        wave = probers[at : at + step]
+        for page, left in prober.pages(wave, threads):
+            tell((at + wave.size - left) / probers.size)
+            yield page
+        if mode == FIRST_KEPT:
+            yield from (page for page, _ in prober.pages(wave[fates[wave] == OPEN], 1))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import buckets, parallel, ragged
-from ..jit import IndexIn, Ints, IntsIn, Matrix, MatrixIn, U, Words, helper, kernel
+from ..jit import Halves, IndexIn, Ints, IntsIn, Matrix, MatrixIn, U, helper, kernel
 from ..lanes import count_ones
 from ..mixing import mix
 
@@ -26,10 +26,10 @@ class _Task(NamedTuple):
 
 
 @kernel
-def _enter(prints: MatrixIn, rows: IntsIn, equal: MatrixIn, entries: Words) -> None:
+def _enter(prints: MatrixIn, rows: IntsIn, equal: MatrixIn, keys: Halves) -> None:
     for i in range(rows.size):
         key = mix(mix(prints[rows[i], 0] & equal[0, 0]) ^ (prints[rows[i], 1] & equal[0, 1]))
-        entries[i] = key >> U(32) << U(32) | U(rows[i])
+        keys[i] = key >> U(32)
 
 
 @helper
@@ -83,9 +83,9 @@ def _splits(task: _Task, bits: int, distance: int) -> list[_Task]:
 
 def _pairs(prints: np.ndarray, task: _Task, bits: int, distance: int) -> Iterator[np.ndarray]:
     masks = _words([task.equal, *task.unequal])
-    entries = np.empty(task.rows.size, np.uint64)
-    _enter(prints, task.rows, masks, entries)
-    rows, offsets = buckets.shared(entries, 32)
+    keys = np.empty(task.rows.size, np.uint32)
+    _enter(prints, task.rows, masks, keys)
+    rows, offsets = buckets.shared(keys, task.rows)
     sizes = np.diff(offsets)
     large = sizes > _LARGE_BUCKET
     crowd = np.repeat(large, sizes)

@@ -1,9 +1,6 @@
 -- Handing a source to a UDF. Arrow erases some types and cannot carry others, so those go as
 -- text or as a struct, and the name of the type goes beside the value.
 
--- The text of the caller's expression. Outside a list, alias() would give the result's name.
-CREATE OR REPLACE TEMP MACRO _minhash_text(_x) AS [alias(_x)][1];
-
 CREATE OR REPLACE TEMP MACRO _minhash_type(_x) AS
     -- An ENUM's labels can run to megabytes, and would be repeated for every row.
     regexp_replace(typeof(_x), $$("[^"]*")|'[^']*'(, )?$$, '\1', 'g');
@@ -69,23 +66,3 @@ CREATE OR REPLACE TEMP MACRO _minhash_carried
         NULL::TIMETZ, NULL::VARCHAR),
         NULL::TIME_NS, NULL::VARCHAR),
         NULL::VARIANT, NULL::JSON);
-
--- DuckDB chooses an overload before it knows the type of an aggregate, a window, an outer column or
--- a macro's parameter. Only such an argument fits the first overload here. As the parameter of a
--- lambda it then has a type, for the price of a copy.
-CREATE OR REPLACE TEMP MACRO _minhash_resolved
-    (_type INTEGER[], _x) AS list_transform([_x], lambda _known: _minhash_carried(_known))[1],
-    (_type, _x) AS _minhash_carried(CASE WHEN true THEN _x END);
-
-CREATE OR REPLACE TEMP MACRO _minhash_source(_x) AS _minhash_resolved(typeof(_x), _x);
-
--- Arrow takes 2 GB of text in one call, and DuckDB calls with up to 2,048 rows whatever their size.
--- A lambda is called with up to 2,048 list elements, so padding a long text with NULLs makes it
--- share its call with fewer others. Each element is (text, options).
--- Only a plain column is measured: any other expression would be evaluated twice.
-CREATE OR REPLACE TEMP MACRO _minhash_is_long(_x) AS CASE
-    WHEN typeof(_x) IN ('VARCHAR', 'JSON') AND _minhash_text(_x) SIMILAR TO '(\w+|"[^"]*"|\.)+'
-    THEN strlen(_x::VARCHAR) > 1000000 ELSE false END;
-
-CREATE OR REPLACE TEMP MACRO _minhash_padded(_x, _options) AS
-    list_resize([(_x::VARCHAR, _options)], strlen(_x::VARCHAR) // 500000, (NULL, _options));

@@ -1,0 +1,149 @@
+-- The stages that every table macro is made of. docs/architecture.md follows a table through them.
+--
+-- A public macro opens the user's tables as the CTEs _lsh_left, and perhaps _lsh_right and
+-- _lsh_index: opened inside a stage, a view over another of our macros would look like recursion
+-- to DuckDB. It then calls _lsh_one_table or _lsh_two_tables. The rows go to a job in Python, and
+-- each stage takes the job's number from the one before, which puts them in order:
+--
+--   _lsh_job     the job
+--   _lsh_rows    each row's id, and the handle under which the job has its set
+--   _lsh_names   each row's label. It is empty if the ids are integers and can be their own labels
+--   _lsh_slots   numbers by which the job's result is fetched, a few rows for each
+--
+-- `_report` is the name of a macro that fetches the result, and turns its labels back into ids.
+-- DuckDB checks a macro's body up to the first table that a parameter names, so each stage begins
+-- with one. Parameters and CTEs have a prefix so that they cannot capture a name of the user's.
+
+-- An option that is left out is NULL, or 'default' where NULL would be a slip.
+CREATE OR REPLACE TEMP MACRO _lsh_options(_task, _given) AS json_object(
+    'task', _task, 'given', _given, 'connection', _lsh_connection(), 'time', epoch_us(now()),
+    'threads', current_setting('threads'), 'memory', current_setting('memory_limit'),
+    'folder', current_setting('temp_directory'));
+
+CREATE OR REPLACE TEMP MACRO _lsh_given(
+    _threshold, _recall, _bands, _rows, _tokenizer, _ngram, _signatures, _normalize, _own
+) AS [
+    json_object(
+        'threshold', _threshold, 'recall', _recall, 'bands', _bands, 'rows', _rows,
+        'tokenizer', _tokenizer, 'ngram', _ngram, 'signatures', _signatures,
+        'normalize', _normalize),
+    _own];
+
+-- True, or an error if an expression is a constant where a column of `_row` was meant. All its
+-- arguments are known when the query is planned, so it is called once.
+CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _row, _function) AS
+    _lsh_accepts(_texts, _minhash_type(_row), json_object('function', _function));
+
+CREATE OR REPLACE TEMP MACRO _lsh_is_label(_id) AS typeof(_id) IN (
+    'BIGINT', 'INTEGER', 'SMALLINT', 'TINYINT', 'UINTEGER', 'USMALLINT', 'UTINYINT');
+
+CREATE OR REPLACE TEMP MACRO _lsh_hash(
+    _function, _tbl, _job, _id, _source, _within, _max, _min
+) AS TABLE
+    WITH _lsh_columns AS (
+        SELECT _id AS _lsh_id, _source AS _lsh_source, _within AS _lsh_within,
+               _max AS _lsh_max, _min AS _lsh_min,
+               _lsh_unquoted({
+                   id: _minhash_text(_id), source: _minhash_text(_source),
+                   within: _minhash_text(_within), keep_max: _minhash_text(_max),
+                   keep_min: _minhash_text(_min)}, _lsh_row, _function) AS _lsh_accepted
+        FROM query_table(_tbl) AS _lsh_row),
+    _lsh_labelled AS (
+        SELECT *, json_object('function', _function, 'type', _minhash_type(_lsh_source)) AS kind,
+               CASE WHEN _lsh_is_label(_lsh_id) THEN _lsh_id::BIGINT
+                    ELSE (hash(_lsh_id) >> 1)::BIGINT END AS label
+        FROM _lsh_columns, query_table(_job) WHERE _lsh_accepted)
+    SELECT _lsh_id, _lsh_within, _lsh_max, _lsh_min, _minhash_type(_lsh_within) AS within_type,
+           CASE WHEN _minhash_is_long(_lsh_source)
+                THEN list_transform(_minhash_padded(_lsh_source, kind), lambda _p, _i:
+                    _lsh_feed(CASE WHEN _i = 1 THEN job END, label, _p[1], _p[2]))[1]
+                ELSE _lsh_feed(job, label, _minhash_source(_lsh_source), kind) END AS handle
+    FROM _lsh_labelled;
+
+-- One id that is NULL or repeats, with its count; or NULL.
+CREATE OR REPLACE TEMP MACRO _lsh_id_fault(_tbl) AS TABLE
+    SELECT min({is_right: is_right::INTEGER, id: id, count: count}) AS fault
+    FROM (SELECT is_right, coalesce(_lsh_id::VARCHAR, _lsh_right_id::VARCHAR) AS id,
+                 count(*) AS count
+          FROM query_table(_tbl) GROUP BY is_right, _lsh_id, _lsh_right_id
+          HAVING count(*) > 1 OR (_lsh_id IS NULL AND _lsh_right_id IS NULL));
+
+CREATE OR REPLACE TEMP MACRO _lsh_run(_rows, _report) AS TABLE
+    WITH _lsh_unlabelled AS NOT MATERIALIZED (
+        FROM query_table(_rows)
+        WHERE NOT (_lsh_is_label(_lsh_id) AND _lsh_is_label(_lsh_right_id)
+                   AND typeof(_lsh_within) || typeof(_lsh_max) || typeof(_lsh_min)
+                       = '"NULL""NULL""NULL"')),
+    _lsh_ranked AS NOT MATERIALIZED (
+        SELECT *, row_number() OVER (ORDER BY
+            _lsh_max DESC NULLS LAST, _lsh_min ASC NULLS LAST, _lsh_id ASC NULLS LAST,
+            _lsh_right_id ASC) AS label
+        FROM _lsh_unlabelled),
+    -- Only one branch is planned, so that a join without `within` is spared the sort.
+    _lsh_names AS MATERIALIZED (
+        SELECT *, 0::BIGINT AS scope FROM _lsh_ranked WHERE typeof(_lsh_within) = '"NULL"'
+        UNION ALL
+        SELECT *, dense_rank() OVER (ORDER BY _lsh_within ASC)
+        FROM _lsh_ranked WHERE typeof(_lsh_within) <> '"NULL"'),
+    _lsh_closed AS MATERIALIZED (
+        SELECT _lsh_close(job, fed) AS job
+        FROM _lsh_job, (SELECT count(handle) AS fed FROM _lsh_rows)),
+    _lsh_relabelled AS (
+        SELECT count(_lsh_relabel(job, is_right::INTEGER, handle, label, scope)) AS relabelled,
+               min(within_type) FILTER (_lsh_within IS NOT NULL) AS one,
+               max(within_type) FILTER (_lsh_within IS NOT NULL) AS other
+        FROM _lsh_names, _lsh_closed),
+    _lsh_started AS (
+        SELECT job, _lsh_start(job, relabelled, one, other, fault) AS steps
+        FROM _lsh_closed, _lsh_relabelled, _lsh_id_fault('_lsh_names')),
+    _lsh_slots AS MATERIALIZED (
+        SELECT job, unnest(range(_lsh_finish(job))) AS slot FROM _lsh_searched('_lsh_started'))
+    FROM query('FROM ' || _report || $$('_lsh_slots')$$);
+
+-- The id that a label stands for, from a row of _lsh_names that is missing if it is the label.
+CREATE OR REPLACE TEMP MACRO _lsh_id_of(_label, _id) AS coalesce(_id, cast_to_type(_label, _id));
+
+CREATE OR REPLACE TEMP MACRO _lsh_only_left(_left) AS TABLE
+    SELECT *, cast_to_type(NULL, _lsh_id) AS _lsh_right_id, false AS is_right FROM query_table(_left);
+
+CREATE OR REPLACE TEMP MACRO _lsh_one_table(
+    _function, _left, _id, _source, _within, _options, _report
+) AS TABLE
+    WITH _lsh_job AS MATERIALIZED (
+        FROM _lsh_new_job(_function, json_object('options', _options))),
+    _lsh_left_rows AS MATERIALIZED (
+        FROM _lsh_hash(_function, _left, '_lsh_job', _id, _source, _within, NULL, NULL)),
+    _lsh_rows AS NOT MATERIALIZED (FROM _lsh_only_left('_lsh_left_rows'))
+    FROM _lsh_run('_lsh_rows', _report);
+
+CREATE OR REPLACE TEMP MACRO _lsh_left_and_right(_left) AS TABLE
+    SELECT *, false AS is_right FROM query_table(_left)
+    UNION ALL BY NAME
+    SELECT * EXCLUDE (_lsh_id), _lsh_id AS _lsh_right_id, true AS is_right FROM _lsh_right_rows;
+
+-- The left table is hashed first, so that the job can pass over most of a large right one. With
+-- `_indexed`, only the right rows that the index points to are read. Without `_both`, none is.
+CREATE OR REPLACE TEMP MACRO _lsh_two_tables(
+    _function, _left, _left_id, _left_source, _right, _right_id, _right_source, _within, _max, _min,
+    _both, _indexed, _options, _report
+) AS TABLE
+    WITH _lsh_stored AS NOT MATERIALIZED (
+        SELECT _right_id AS id, _lsh_checksum(_right_source) AS checksum FROM query_table(_right)),
+    _lsh_job AS MATERIALIZED (
+        FROM _lsh_new_job(_function, json_object('options', _options, 'index', (
+            FROM query(if(_indexed, $$FROM _lsh_inspect_index('_lsh_index')$$, 'SELECT NULL')))))),
+    _lsh_left_rows AS MATERIALIZED (FROM _lsh_hash(
+        _function, _left, '_lsh_job', _left_id, _left_source, _within, _max, _min)),
+    _lsh_between AS MATERIALIZED (
+        SELECT _lsh_next_table(job, fed) AS job
+        FROM _lsh_job, (SELECT count(handle) AS fed FROM _lsh_left_rows) WHERE _both),
+    _lsh_pointed AS NOT MATERIALIZED (FROM query_table(_right) WHERE _right_id IN (
+        FROM query(if(_indexed, $$FROM _lsh_candidates('_lsh_index')$$, 'SELECT NULL')))),
+    _lsh_right_rows AS NOT MATERIALIZED (FROM _lsh_hash(
+        _function, if(_indexed, '_lsh_pointed', _right), '_lsh_between',
+        _right_id, _right_source, _within, NULL, NULL)),
+    _lsh_both AS MATERIALIZED (
+        FROM query(if(_both, $$FROM _lsh_left_and_right('_lsh_left_rows')$$, 'SELECT NULL'))),
+    _lsh_rows AS NOT MATERIALIZED (
+        FROM query(if(_both, 'FROM _lsh_both', $$FROM _lsh_only_left('_lsh_left_rows')$$)))
+    FROM _lsh_run('_lsh_rows', _report);

@@ -1,0 +1,104 @@
+"""Taking in the rows of one table, in batches that any thread may bring."""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+
+from ..columns import arrays
+from ..columns.signatures import check_lengths
+from ..columns.sql_types import SqlType
+from ..errors import MinhashError
+from ..kernels import parallel
+from . import checks, records
+from .records import Batch, Piece
+from .spec import MAX_ROWS, Spec
+from .spill import Spill
+
+_BUNDLE = 1 << 20  # bytes for each thread, gathered so that Python's share of the hashing is small
+
+
+def has_set(piece: Piece) -> np.ndarray:
+    return piece.sets.ends > piece.sets.starts
+
+
+class Intake:
+    """Each row gets a handle, counted from 0. `wanted` says which rows of a piece get a record.
+
+    A row's label is its id if that is an integer and the only thing that orders the rows. Otherwise
+    the engine ranks the rows afterwards, and calls `relabel`.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        spill: Spill,
+        threads: int,
+        wanted: Callable[[Piece], np.ndarray] = has_set,
+    ) -> None:
+        self._spec, self._spill, self._threads, self.wanted = spec, spill, threads, wanted
+        self.count, self.null_labels = 0, 0
+        self.kind: SqlType | None = None
+        self.lists: list[checks.Lists] = []
+        self.batches: list[Batch] = []
+        self.labels = np.empty(0, np.int64)
+        self.scopes: np.ndarray | None = None  # until `relabel`
+        self._labels: list[np.ndarray] = []
+        self._waiting: list[pa.Array] = []
+        self._waiting_bytes, self._hashed = 0, 0
+        self._lock = threading.Lock()
+
+    def feed(self, source: pa.Array, kind: SqlType, labels: pa.Array) -> int:
+        """Take a batch, and return its first handle."""
+        size = source.get_total_buffer_size()
+        bundle = _BUNDLE * min(self._threads, parallel.CORES, 8)
+        with self._lock:
+            first, self.count, self.kind = self.count, self.count + len(source), kind
+            if self.count > MAX_ROWS:
+                raise MinhashError(f"a table can have up to {MAX_ROWS} rows, got more")
+            self._labels.append(arrays.numbers(labels, np.int64).copy())
+            self.null_labels += labels.null_count
+            due = [self._take_waiting()] if size > bundle else []  # it is not worth copying
+            self._waiting.append(source)
+            self._waiting_bytes += size + 32 * len(source)
+            if self._waiting_bytes > bundle:
+                due.append(self._take_waiting())
+        for start, sources in due:
+            self._hash(start, sources)
+        return first
+
+    def _take_waiting(self) -> tuple[int, list[pa.Array]]:
+        taken = self._hashed, self._waiting
+        self._hashed += sum(map(len, self._waiting))
+        self._waiting, self._waiting_bytes = [], 0
+        return taken
+
+    def _hash(self, first: int, sources: list[pa.Array]) -> None:
+        if not sources or self.kind is None:
+            return
+        source, spec = sources[0] if len(sources) == 1 else pa.concat_arrays(sources), self._spec
+        lengths, wide = checks.list_shapes(source, self.kind, spec.signatures)
+        if longest := int(lengths.max()):
+            self.lists.append(checks.Lists(int(lengths[lengths > 0].min()), longest, wide.sum()))
+            if spec.signatures:
+                check_lengths(self.lists[-1].shortest, longest)
+        rule = spec.rule(longest)
+
+        def record(piece: Piece) -> Batch:
+            return records.batch_of(piece, first, self.wanted(piece), spec, rule, self._spill)
+
+        found = records.each_piece(source, self.kind, spec, record, self._threads)
+        self.batches.extend(batch for batch in found if batch.sizes.size)
+
+    def close(self) -> None:
+        """Call it after the last `feed` has returned."""
+        self._hash(*self._take_waiting())
+        self.batches.sort(key=lambda batch: batch.handles[0])
+        self.labels, self._labels = np.concatenate([self.labels, *self._labels]), []
+
+    def relabel(self, handles: np.ndarray, labels: np.ndarray, scopes: np.ndarray) -> None:
+        with self._lock:
+            if self.scopes is None:
+                self.scopes = np.zeros(self.count, np.int64)
+        self.labels[handles], self.scopes[handles] = labels, scopes

@@ -1,0 +1,46 @@
+"""Arrays that stay in memory while a budget lasts, and then go to a temporary file."""
+
+import mmap
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+Stored = Callable[[], np.ndarray]
+
+
+class Spill:
+    """The file has no name, so it goes with the last Stored array, or with the process.
+
+    Without a `folder`, everything stays in memory.
+    """
+
+    def __init__(self, budget: int, folder: Path | None) -> None:
+        self.held, self.written = 0, 0  # in bytes
+        self._budget, self._folder = budget, folder
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def keep(self, array: np.ndarray) -> Stored:
+        """A function that gives the array back, read-only. From the file it is mapped, not read."""
+        with self._lock:
+            if self._folder is None or not array.size or self.held + array.nbytes <= self._budget:
+                self.held += array.nbytes
+                return lambda: array
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            start, size, shape, kind = self.written, array.nbytes, array.shape, array.dtype
+            self.written += size + -size % mmap.ALLOCATIONGRANULARITY
+            self._file.seek(start)
+            self._file.write(np.ascontiguousarray(array).data)
+            self._file.flush()
+        return lambda: np.frombuffer(self._mapped(start, size), kind).reshape(shape)
+
+    def _mapped(self, start: int, size: int) -> mmap.mmap:
+        assert self._file is not None
+        return mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=start)

@@ -1,0 +1,72 @@
+"""The jobs that queries are running, by number.
+
+DuckDB does not say when a query fails or stops early. So a job is forgotten when its last row has
+been fetched, when it raises, when its connection begins one in a later transaction, or when it has
+been idle for an hour. Until then, what it holds counts against the budget of new jobs.
+"""
+
+import itertools
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import MinhashError
+from ..joins.job import Job, Resources
+
+LARGEST_PART = 4 << 30
+
+_IDLE_SECONDS = 3600
+_UNITS = {"bytes": 0, "KiB": 10, "MiB": 20, "GiB": 30, "TiB": 40}
+
+
+@dataclass
+class Running:
+    job: Job
+    function: str
+    id_names: list[str]
+    one_table: bool  # both sides name the same table
+    connection: str
+    transaction: int
+    used: float = field(default_factory=time.monotonic)
+    began: float = 0.0  # its search
+    fetched: list[int] = field(default_factory=list)  # the counts of slots, which threads append
+
+
+JOBS: dict[int, Running] = {}  # changed by single calls, which the GIL makes atomic
+_numbers = itertools.count(1)
+
+
+def resources(options: dict[str, Any]) -> Resources:
+    """A job's share of DuckDB's settings. Stale jobs are forgotten first."""
+    for number, other in JOBS.copy().items():
+        ended = other.connection == options["connection"] and other.transaction != options["time"]
+        if ended or time.monotonic() - other.used > _IDLE_SECONDS:
+            JOBS.pop(number, None)
+    amount, _, unit = options["memory"].partition(" ")
+    limit = int(float(amount) * 2 ** _UNITS[unit]) if unit in _UNITS else 2**50
+    held = sum(other.job.spill.held for other in JOBS.copy().values())
+    folder = None
+    if options["folder"]:  # DuckDB makes its folder only when it spills, and removes it later
+        wanted = Path(options["folder"]).expanduser().absolute()
+        folder = next(path for path in (wanted, *wanted.parents) if path.is_dir())
+    return Resources(options["threads"], limit // 8 - held, min(limit // 3, LARGEST_PART), folder)
+
+
+def add(running: Running) -> int:
+    number = next(_numbers)
+    JOBS[number] = running
+    return number
+
+
+def find(number: int) -> Running:
+    if (running := JOBS.get(number)) is None:
+        raise MinhashError("a search must be read within an hour of its start, and only once")
+    running.used = time.monotonic()
+    return running
+
+
+def progress(connection: str) -> tuple[int, float | None] | None:
+    """Of a connection's latest job: the rows that it has taken in, and its search's share done."""
+    jobs = [other.job for other in JOBS.copy().values() if other.connection == connection]
+    return (sum(table.count for table in jobs[-1].tables), jobs[-1].share) if jobs else None
