@@ -164,6 +164,11 @@ def test_untidy_csv_gives_the_result_of_a_clean_one(write, run, text):
     assert rows(run("duplicates a.csv -c body")) == [["1", "0", "1.0"]]
 
 
+def test_one_column_is_not_cut_at_commas_and_keeps_its_missing_values(write, run):
+    write("a.csv", 'body\nyes, but; no\n\n"yes, but; no"\n')
+    assert run("dedup a.csv -c body") == "body\nyes, but; no\n\n"
+
+
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "json", "csv.gz", "parquet"])
 def test_an_empty_shard_is_no_row(write, run, kind):
     duckdb.execute(f"COPY (SELECT 'a b' AS body FROM range(2)) TO 'b.{kind}'")

@@ -6,7 +6,7 @@ import importlib.metadata
 import pkgutil
 from pathlib import Path
 
-HELPERS = {"__main__", "harness", "peers", "synthetic", "truth", "chart"}
+HELPERS = {"__main__", "datatrove_stages", "harness", "peers", "synthetic", "truth", "chart"}
 PACKAGES = (
     "duckdb numba pyarrow numpy daft rensa gaoya FastSketchLSH datasketch minhashlib lomboksimhash"
 )

@@ -19,6 +19,7 @@ from .streams import blocks
 OPTIONS = "--skip, --delimiter, --quote, --encoding and --keep-bad-rows"
 LINE_END = r"\r\n|\r|\n"
 _DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"  # under a header of one name, a comma is part of the text
 _SAMPLE = 20  # lines from the header on, which choose the delimiter
 _LONGEST_ROW = 64_000_000
 _QUOTES = "quotes must be closed, and only at the end of a field"
@@ -70,9 +71,10 @@ def read_header(files: Files, path: str) -> Header:
         return (width > 1) * (1 + sum(len(row) == width for row in reader)), width, header
 
     try:
-        return max(map(candidate, files.delimiter or _DELIMITERS), key=lambda c: c[:2])[2]
+        _, width, header = max(map(candidate, files.delimiter or _DELIMITERS), key=lambda c: c[:2])
     except (csv.Error, ValueError) as error:
         raise bad_row(path, start + 1, str(error), OPTIONS) from None
+    return header if width > 1 else header._replace(delimiter=files.delimiter or _NO_DELIMITER)
 
 
 def column_names(files: Files, headers: list[Header]) -> list[str]:

@@ -20,8 +20,8 @@ _ARRAY = "the file must hold one array of objects, with commas between them and 
 
 
 def layout_of(files: Files, path: str) -> Layout:
-    """ "objects" are indented over several lines, and follow each other without an array."""
-    start = next(blocks(files, path), b"") if files.format == "json" else b""
+    """With "objects", each is indented over several lines, and no array is around them."""
+    start = next(blocks(files, path), b"")
     if re.match(rb"\s*\[", start):
         return "array"
     return "objects" if re.match(rb"\s*\{[ \t]*[\r\n]", start) else "lines"
