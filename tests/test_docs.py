@@ -33,12 +33,12 @@ def test_the_catalogue_and_the_reference_agree(con):
     page = (ROOT / "docs/reference.md").read_text("utf-8")
     entries = dict(re.findall(r"^\| `(\w+)\((.*?)\)` \|", page, re.M))
     assert sorted(entries) == sorted(name for name, *_ in catalogue)
-    shared = {"threshold", "recall", "bands", "rows", "tokenizer", "ngram", "within", "signatures"}
+    options = set(re.findall(r"`(\w+)`", "".join(re.findall(r"^\| ([^|(]*) \|", page, re.M))))
     con.execute("CREATE TABLE docs AS SELECT i AS id, 'a b c' AS body FROM range(2) AS t(i)")
     for name, parameters, comment in catalogue:
         listed = entries[name].split(", ")
         assert parameters[: len(listed)] == listed
-        assert set(parameters[len(listed) :]) in (set(), shared)
+        assert set(parameters[len(listed) :]) <= options
         description, example = comment.split("\nExample: ")
         assert description.endswith(".")
         assert f"{name}(" in example

@@ -78,7 +78,7 @@ def test_types_keep_equal_looking_values_apart(value):
 
 
 def test_a_json_column_can_mix_texts_and_arrays(con):
-    rows = ['"a b c"', '["a b", "b c"]', "7", None, '"?"', '["x"]']
+    rows = ['"a b c"', '["a", "b", "c"]', "7", None, '"?"', '["x"]']
     for cast in ("JSON", "JSON::VARIANT"):
         same = f"minhash(j::{cast}, 8) = minhash('a b c', 8)"
         query = f"SELECT {same} FROM unnest(?) AS t(j)"
