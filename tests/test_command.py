@@ -108,7 +108,7 @@ def test_json_strings_that_look_like_times_stay_as_written(write, run):
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_a_title_and_another_encoding_can_be_named(run, fails, folder, encoding):
-    text = "Notices\r\nid,body\r\n1,“café” €\r\n2,café\r\n"
+    text = "Notices\r\nid,body\r\n1,“café” €\r\n2,“café”  €\r\n"
     (folder / "a.csv.gz").write_bytes(gzip.compress(text.encode(encoding)))
     line = "dedup a.csv.gz -c body --skip 1"
     assert run(f"{line} --encoding {encoding}") == "id,body\n1,“café” €\n"

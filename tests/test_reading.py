@@ -155,6 +155,7 @@ def test_json_lines_named_json_stay_lines_and_any_case_compresses(write, run):
         "\n\nid,body\n1,a b\n   \n2,a b\n\n3,c",
         "id,body\n,\n1,a b\n,,,\n2,a b\n3,c\n , \n",
         "\ufeffid,body\n1,a b,\n2,a b,,\n3,c\n",
+        'id, "body"\r\n1, "a, ""b""\nc"\r\n2,"a, ""b""\nc"\r\n3, "c" d',
         ' id , body\n"1","a b"\n2,a b\n3,c\n',
     ],
 )

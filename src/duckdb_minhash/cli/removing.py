@@ -4,7 +4,7 @@ import numpy as np
 
 from ..atomic import resolved
 from ..errors import MinhashError
-from ..files import copying, delimited
+from ..files import copying, headers
 from ..files.reading import Files
 from ..files.staging import StagedFiles
 from ..queries import calls
@@ -50,7 +50,7 @@ def _convert(session: Session, table: StagedFiles, drops: str, output: Output) -
         kept = f"SELECT {', '.join(columns)} FROM ({kept})"
     dialect = {}
     if output.format == files.format and files.is_delimited:
-        delimiter = delimited.read_header(files, files.paths[0]).delimiter
+        delimiter = headers.read_header(files, files.paths[0]).delimiter
         dialect = {"delimiter": delimiter, "quote": files.quote, "escape": files.quote}
     output.write(f"SELECT {calls.users_names(table)} FROM ({kept})", **dialect)
 

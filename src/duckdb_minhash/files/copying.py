@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ..atomic import settle
 from ..columns import arrays
-from . import delimited, json_records, parquet
+from . import headers, json_records, parquet
 from .reading import Files, compression_of, family
 from .records import from_texts, staying
 from .staging import StagedFiles
@@ -26,8 +26,8 @@ def can_copy(files: Files, format: str) -> bool:
     if family(format) != family(files.format):
         return False
     if files.is_delimited:
-        headers = (delimited.read_header(files, path) for path in files.paths)
-        return len({(h.fields, h.delimiter) for h in headers if h.fields}) == 1
+        named = (headers.read_header(files, path) for path in files.paths)
+        return len({(h.fields, h.delimiter) for h in named if h.fields}) == 1
     return format != "parquet" or len(files.paths) == 1
 
 
@@ -101,7 +101,7 @@ def copy_to_file(
     if format == "parquet":
         _finish(parquet.copy(files, files.paths[0], dropped, target))
         return
-    is_named = [files.is_delimited and delimited.read_header(files, p).fields for p in files.paths]
+    is_named = [files.is_delimited and headers.read_header(files, p).fields for p in files.paths]
     first = next((i for i, own in enumerate(np.diff(table.starts)) if own or is_named[i]), 0)
     is_array = format == "json" and (
         files.format == "jsonl" or json_records.layout_of(files, files.paths[first]) != "lines"

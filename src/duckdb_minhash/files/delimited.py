@@ -1,9 +1,7 @@
 """CSV and TSV as records. Arrow parses the values; their line ends tell where each row lies."""
 
-import csv
 from collections.abc import Iterator
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,85 +9,18 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..columns import arrays
-from ..errors import MinhashError
-from .reading import Files, bad_row, see
+from .headers import Header
+from .reading import Files, bad_row
 from .records import Records, decoded, from_texts, matches, split_lines, undecodable
 from .streams import blocks
 
-OPTIONS = "--skip, --delimiter, --quote, --encoding and --keep-bad-rows"
-LINE_END = r"\r\n|\r|\n"
-_DELIMITERS = ",;\t|"
-_NO_DELIMITER = "\x1f"  # under a header of one name, a comma is part of the text
-_SAMPLE = 20  # lines from the header on, which choose the delimiter
+_LINE_END = r"\r\n|\r|\n"
 _LONGEST_ROW = 64_000_000
 _QUOTES = "quotes must be closed, and only at the end of a field"
 _CUT_CELL = (
     """it opens a quote and does not close it; give --quote '"' if cells are in quotes, or """
     "--quote '' if quotes are text"
 )
-
-
-class Header(NamedTuple):
-    fields: tuple[str, ...]  # as written; there are none in an empty file
-    delimiter: str = ","
-    start: int = 0  # the lines above it
-    end: int = 0
-
-    @property
-    def names(self) -> list[str]:
-        """Names that differ from each other, as DuckDB would make them."""
-        names: dict[str, str] = {}
-        for i, written in enumerate(self.fields):
-            name = stem = written.strip() or f"column{i:0{len(str(len(self.fields) - 1))}}"
-            for repeat in range(1, len(names) + 2):
-                if name.lower() not in names:
-                    break
-                name = f"{stem}_{repeat}"
-            names[name.lower()] = name
-        return list(names.values())
-
-
-def read_header(files: Files, path: str) -> Header:
-    """The delimiter is the one under which most of the first rows have the header's fields."""
-    sample: list[str] = []
-    start, quote = 0, files.quote or None
-    for line in chain.from_iterable(split_lines(blocks(files, path), at_return=True)):
-        text = line.as_py().decode(errors="replace")
-        if sample or (start >= files.skip and text.strip(f" \r\n{_DELIMITERS}")):
-            sample.append(text[:5000] if sample else text)  # the csv module limits a field
-        else:
-            start += 1
-        if len(sample) == _SAMPLE:
-            break
-    if not sample:
-        return Header(())
-
-    def candidate(delimiter: str) -> tuple[int, int, Header]:
-        reader = csv.reader(sample, delimiter=delimiter, quotechar=quote)
-        header = Header(tuple(next(reader)), delimiter, start, start + reader.line_num)
-        width = len(header.fields)
-        return (width > 1) * (1 + sum(len(row) == width for row in reader)), width, header
-
-    try:
-        _, width, header = max(map(candidate, files.delimiter or _DELIMITERS), key=lambda c: c[:2])
-    except (csv.Error, ValueError) as error:
-        raise bad_row(path, start + 1, str(error), OPTIONS) from None
-    return header if width > 1 else header._replace(delimiter=files.delimiter or _NO_DELIMITER)
-
-
-def column_names(files: Files, headers: list[Header]) -> list[str]:
-    """The files must agree on them, or one was misread. An empty file agrees with any."""
-    named = [(path, h.names) for path, h in zip(files.paths, headers, strict=True) if h.fields]
-    if not named:
-        raise MinhashError(f"a file must have a header, but {files.paths[0]!r} is empty")
-    for path, names in named:
-        if sorted(names) != sorted(named[0][1]):
-            raise MinhashError(
-                f"the files must have the same columns, got {named[0][1]} in {named[0][0]!r} "
-                f"and {names} in {path!r}",
-                see("--skip and --delimiter"),
-            )
-    return named[0][1]
 
 
 def _parse(files: Files, header: Header, text: pa.Array, width: int) -> tuple[pa.Table, list[Any]]:
@@ -123,25 +54,43 @@ def _parse(files: Files, header: Header, text: pa.Array, width: int) -> tuple[pa
 
 
 def _line_ends_in(values: Any) -> np.ndarray:
-    counts = arrays.plain(pc.count_substring_regex(values, LINE_END))
+    counts = arrays.plain(pc.count_substring_regex(values, _LINE_END))
     return arrays.numbers(counts, np.int32) * arrays.valid(counts)
 
 
-def _misquoted(files: Files, header: Header, raw: pa.Array) -> dict[int, str]:
+def _marks(files: Files, header: Header) -> list[str]:
+    """The quote and the delimiter, for a regular expression."""
+    return [f"\\x{ord(mark):02x}" for mark in (str(files.quote), header.delimiter)]
+
+
+def _without_padding(files: Files, header: Header, lines: pa.Array) -> pa.Array:
+    """Arrow would not see a quote after a space, which is how people type: 1, "a, b"."""
+    if not files.quote:
+        return lines
+    q, d = _marks(files, header)
+    if not matches(lines, rf"{d} +{q}[^{q}{d}\r\n]").any():  # no cell in quotes holds this
+        return lines
+    cell = rf"(?: *({q}(?:[^{q}]|{q}{q})*{q} *)|([^{d}\r\n]*))([{d}\r\n]|$)"
+    whole = from_texts([arrays.strings(lines)[0].tobytes()])
+    tight = pc.replace_substring_regex(whole, cell, r"\1\2\3").to_pylist()
+    return pa.concat_arrays(list(split_lines(tight, at_return=True)))
+
+
+def _misquoted(files: Files, header: Header, text: pa.Array) -> dict[int, str]:
     """Arrow takes any quotes, so an open one would swallow the rows after it."""
     if files.assumes_no_quotes and len(header.fields) == 1:  # no count of fields would show it
-        return dict.fromkeys(np.flatnonzero(matches(raw, '^"([^"]|"")*$')).tolist(), _CUT_CELL)
+        return dict.fromkeys(np.flatnonzero(matches(text, '^"([^"]|"")*$')).tolist(), _CUT_CELL)
     if not files.quote:
         return {}
-    q, d = (f"\\x{ord(mark):02x}" for mark in (files.quote, header.delimiter))
+    q, d = _marks(files, header)
     cell = rf"(?:{q}(?:[^{q}]|{q}{q})*{q} *|[^{q}{d}\r\n][^{d}\r\n]*|)"
-    sound = matches(raw, f"^{cell}(?:{d}{cell})*(?:{LINE_END})?$")
+    sound = matches(text, f"^{cell}(?:{d}{cell})*(?:{_LINE_END})?$")
     return dict.fromkeys(np.flatnonzero(~sound).tolist(), _QUOTES)
 
 
 def _cut(files: Files, header: Header, lines: pa.Array, first: int) -> Records:
     """Group lines, of which `first` is the first one's number, into records."""
-    width, (text, stray) = len(header.fields), decoded(lines)
+    width, (text, stray) = len(header.fields), decoded(_without_padding(files, header, lines))
     table, others = _parse(files, header, text, width)
     widths = np.full(len(table) + len(others), width)
     widths[[row.number - 1 for row in others]] = [row.actual_columns for row in others]
@@ -168,7 +117,7 @@ def _cut(files: Files, header: Header, lines: pa.Array, first: int) -> Records:
         for i in np.flatnonzero(is_row & ~fits).tolist()
     }
     faults |= undecodable(files, (np.searchsorted(edges, stray, "right") - 1).tolist())
-    faults |= _misquoted(files, header, raw)
+    faults |= _misquoted(files, header, text)
     return Records(raw, first + edges[:-1], is_row, list(map(arrays.plain, table.columns)), faults)
 
 

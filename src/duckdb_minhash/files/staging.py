@@ -12,7 +12,7 @@ from ..queries import ranking
 from ..queries.quoting import literal
 from ..queries.staging import RANKS, Roles, Staged, locate, staged
 from ..queries.workspace import Workspace
-from . import delimited, json_fields, parquet
+from . import headers, json_fields, parquet
 from .reading import Files
 from .records import from_texts, printable
 from .storing import FIXED_COLUMNS, Reader, json_names
@@ -61,7 +61,7 @@ def column_names(workspace: Workspace, files: Files, asked: list[str] | None = N
     if files.format == "parquet":
         return list(parquet.columns(workspace, files))
     if files.is_delimited:
-        return delimited.column_names(files, [delimited.read_header(files, p) for p in files.paths])
+        return headers.column_names(files, [headers.read_header(files, p) for p in files.paths])
     if not files.is_json:
         return FIXED_COLUMNS[str(files.format)]
 
@@ -86,8 +86,8 @@ def _store_text(
 ) -> _Stored:
     orders = [{0: 0} if files.is_json else {i: i for i in paths}] * len(files.paths)
     if files.is_delimited:
-        headers = (delimited.read_header(files, path).names for path in files.paths)
-        orders = [{i: own.index(names[i]) for i in paths if own} for own in headers]
+        named = (headers.read_header(files, path).names for path in files.paths)
+        orders = [{i: own.index(names[i]) for i in paths if own} for own in named]
     reader = Reader(workspace, files, orders)
     if files.is_json:
         table = reader.store(lambda wave: json_fields.extracting(wave, paths))

@@ -10,7 +10,7 @@ from ..columns import arrays
 from ..errors import MinhashError
 from ..kernels import parallel
 from ..queries.workspace import Workspace
-from . import delimited, json_fields, json_records, records
+from . import delimited, headers, json_fields, json_records, records
 from .reading import Files, bad_row
 from .records import Records, from_texts
 
@@ -21,7 +21,7 @@ FIXED_COLUMNS = {"lines": ["line"], "files": ["path", "text"]}
 
 def read_records(files: Files, path: str) -> Iterator[Records]:
     if files.is_delimited:
-        return delimited.records(files, path, delimited.read_header(files, path))
+        return delimited.records(files, path, headers.read_header(files, path))
     if files.is_json:
         return json_records.records(files, path)
     return (records.whole_file if files.format == "files" else records.plain_lines)(files, path)
@@ -104,7 +104,7 @@ class Reader:
             f"FROM {table} WHERE fault IS NOT NULL ORDER BY file ASC, line ASC LIMIT 1"
         )
         for file, line, fault, is_unparsed in found.fetchall():
-            options = delimited.OPTIONS if files.is_delimited else "--encoding and --keep-bad-rows"
+            options = headers.OPTIONS if files.is_delimited else "--encoding and --keep-bad-rows"
             if is_unparsed:
                 return bad_row(files.paths[file], line, json_fields.why_unparsed(fault))
             return bad_row(files.paths[file], line, fault, options)
