@@ -72,6 +72,7 @@ def answers(data):
         dm.duplicates(data, "Body", keep_max="Seen", **keyed),
         dm.dedup(data, "Body", keep_min="Key").project('* EXCLUDE ("At")'),
         dm.clusters(data, "Body", **keyed),
+        dm.profile(data, "Body"),
     ]
     shown = dm.review(data, "Body", n=3, **keyed)
     return [*((result.columns, result.fetchall()) for result in found), shown.pairs]

@@ -36,6 +36,11 @@ def test_text_without_a_sure_order_is_refused(kind):
         winner(["31.01.2020", "01.12.2025"], kind)
 
 
+def test_times_rank_alike_in_any_time_zone(con):
+    con.execute("SET TimeZone = 'Europe/Berlin'")
+    assert winner(["2026-03-29 02:30", "2026-03-29 03:10"], con.from_arrow) == 1
+
+
 def ordered(indices, labels):
     return pa.DictionaryArray.from_arrays(pa.array(indices, pa.int8()), labels, ordered=True)
 

@@ -13,6 +13,7 @@ from duckdb_minhash import MinhashError
 
 TEXT = "the river path between the old mill and the stone bridge is closed until the end of April"
 NEAR = TEXT.replace("April", "May")
+LOOSE = 0.6  # dedup gives these two 17 / 27
 OTHER = "garden waste is collected every second Thursday"
 ODD = 'it\'s "the" body; --'
 DATA = {"select": [30, 20, 10, 40], ODD: [TEXT, OTHER, NEAR, None], "rowid": [1, 1, 2, 2]}
@@ -53,7 +54,10 @@ def make(tmp_path_factory):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_table_comes_back_as_that_kind(make, kind):
     data = make(kind)
-    found, kept = dm.pairs(data, ODD, with_text=True), dm.dedup(data, ODD, id="select")
+    found, kept = (
+        dm.pairs(data, ODD, with_text=True),
+        dm.dedup(data, ODD, id="select", threshold=LOOSE),
+    )
     assert isinstance(found, KINDS[kind]) and isinstance(kept, KINDS[kind])
     assert rows(found) == [(0, 2, 0.875, TEXT, NEAR)]
     assert [row[:3] for row in rows(kept)] == [(20, OTHER, 1), (10, NEAR, 2), (40, None, 2)]
@@ -72,7 +76,7 @@ def test_options_reach_the_macros(make):
     data = make("arrow")
     assert rows(dm.pairs(data, ODD, threshold=0.9)) == []
     assert rows(dm.pairs(data, ODD, within=["rowid", "select"])) == []
-    assert rows(dm.duplicates(data, ODD, keep_max="rowid", ngram=1)) == [(0, 2, 0.875)]
+    assert rows(dm.duplicates(data, ODD, keep_max="rowid", ngram=1)) == [(0, 2, 17 / 19)]
     assert rows(dm.clusters(data, ODD, id="select"))[:3] == [(30, 10, 2), (20, 20, 1), (10, 10, 2)]
     assert rows(dm.profile(data, ODD))[0][:2] == (4, 1)
 
@@ -86,7 +90,7 @@ def test_dedup_keeps_a_pandas_index_and_columns_that_duckdb_cannot_hold():
         },
         index=pd.Index(list("zzab"), name="label"),
     )
-    pd.testing.assert_frame_equal(dm.dedup(frame, 0), frame.iloc[[0, 2, 3]])
+    pd.testing.assert_frame_equal(dm.dedup(frame, 0, threshold=LOOSE), frame.iloc[[0, 2, 3]])
     assert frame.assign(group=dm.clusters(frame, 0)["cluster"])["group"].tolist() == [0, 0, 2, 3]
 
 
@@ -98,13 +102,15 @@ def test_missing_texts_stay(values):
 
 def test_nan_ranks_last_and_ordered_categories_rank_in_their_order():
     scored = pl.DataFrame({"body": [TEXT, NEAR], "score": [float("nan"), 1.0]})
-    assert dm.dedup(scored, "body", keep_max="score")["body"].to_list() == [NEAR]
+    assert dm.dedup(scored, "body", keep_max="score", threshold=LOOSE)["body"].to_list() == [NEAR]
     levels = ["low", "high"]
     for frame in (
         scored.with_columns(score=pl.Series(levels, dtype=pl.Enum(levels))),
         scored.to_pandas().assign(score=pd.Categorical(levels, levels, ordered=True)),
     ):
-        assert dm.dedup(frame, "body", keep_max="score")["body"].to_list() == [NEAR]
+        assert dm.dedup(frame, "body", keep_max="score", threshold=LOOSE)["body"].to_list() == [
+            NEAR
+        ]
 
 
 def test_arrow_views_and_lists_are_read():

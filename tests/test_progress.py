@@ -6,8 +6,11 @@ import signal
 import sys
 import time
 
+import processes
 import pytest
 
+import duckdb_minhash as dm
+from duckdb_minhash.joins.job import Job
 from duckdb_minhash.queries import progress
 from duckdb_minhash.queries.workspace import Workspace
 
@@ -41,6 +44,26 @@ def test_progress_moves_and_is_erased(con, monkeypatch, kind):
     assert shown.getvalue().endswith(" \r")
 
 
+def test_a_frame_function_shows_the_rows_read_and_then_its_search(con, monkeypatch):
+    monkeypatch.setattr(progress, "DELAY", 0)
+    work = Job.work
+
+    def work_when_shown(job, seconds):
+        for job.share, text in ((None, "\rpairs 3 rows 00:"), (0.5, "\rpairs  50%|")):
+            wait_for(sys.stderr, text)
+        monkeypatch.setattr(Job, "work", work)
+        work(job, seconds)
+
+    monkeypatch.setattr(Job, "work", work_when_shown)
+    relation = con.sql("SELECT 'a' AS body FROM range(3)")
+    with contextlib.redirect_stderr(Terminal()) as shown:
+        assert len(dm.pairs(relation, "body")) == 3
+    assert "50%" in shown.getvalue()
+    with contextlib.redirect_stderr(Terminal()) as shown:
+        dm.pairs(relation, "body", progress=False)
+    assert shown.getvalue() == ""
+
+
 @pytest.mark.parametrize(
     "kind, delay, quiet", [(io.StringIO, 0, False), (Terminal, 600, False), (Terminal, 0, True)]
 )
@@ -69,3 +92,20 @@ def test_a_signal_stops_the_block_even_if_its_exception_is_swallowed(con, number
     finally:
         signal.signal(number, before)
     assert workspace.row("SELECT 1") == (1,)
+
+
+def test_ctrl_c_reaches_the_connection_of_a_relation():
+    process = processes.start("""
+        con.execute('''CREATE TABLE t AS SELECT
+            [hash(i, x) % 3 + 3 * x::UBIGINT FOR x IN range(40)] AS s FROM range(300000) t(i)''')
+        def search(rows):
+            return len(duckdb_minhash.clusters(con.table("t").limit(rows), "s", bands=1, rows=1))
+        print(search(2000), flush=True)
+        try:
+            search(300000)
+        except KeyboardInterrupt:
+            print(search(10))""")
+    assert process.stdout.readline() == "2000\n"
+    time.sleep(2)
+    process.send_signal(signal.SIGINT)
+    assert processes.finish(process) == "10"

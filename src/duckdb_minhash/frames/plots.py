@@ -1,5 +1,7 @@
 """Pictures to choose a threshold by. They need matplotlib, from the `plot` extra."""
 
+from __future__ import annotations  # help() then shows the types as they are written
+
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -32,7 +34,10 @@ def _axes(ax: Any) -> Any:
     return ax
 
 
-@documented(num_perm="The signatures' length, within which the layout is chosen.")
+@documented(
+    recall="The least chance that a pair at the threshold is compared.",
+    num_perm="The signatures' length, within which the layout is chosen.",
+)
 def plot_bands(
     threshold: float = defaults.THRESHOLD,
     *,

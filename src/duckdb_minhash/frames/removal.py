@@ -1,5 +1,7 @@
 """Removing near-duplicates from a table of any kind."""
 
+from __future__ import annotations  # help() then shows the types as they are written
+
 from collections.abc import Hashable
 from typing import Any
 

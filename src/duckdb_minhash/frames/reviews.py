@@ -1,5 +1,7 @@
 """Sample pairs side by side, with what one side lacks marked."""
 
+from __future__ import annotations  # help() then shows the types as they are written
+
 import html
 import itertools
 import re

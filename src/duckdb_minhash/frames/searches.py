@@ -1,5 +1,7 @@
 """Finding similar rows by LSH. Each function gives back the kind of table that it was given."""
 
+from __future__ import annotations  # help() then shows the types as they are written
+
 from collections.abc import Hashable
 from typing import Any
 

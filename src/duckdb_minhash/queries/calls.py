@@ -1,21 +1,9 @@
 """The calls of the macros on staged inputs, each with a stable order."""
 
-from typing import Any, TypedDict
+from typing import Any
 
 from .quoting import identifier, named
 from .staging import Staged
-
-
-class Options(TypedDict, total=False):
-    """The macros' named options. One that is left out, or None, has the macro's default."""
-
-    threshold: float
-    recall: float
-    bands: int | None
-    rows: int | None
-    tokenizer: str | None
-    ngram: int | None
-    signatures: bool | None
 
 
 def call(macro: str, tables: list[Staged], options: Any, **own: Any) -> str:

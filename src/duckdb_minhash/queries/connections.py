@@ -5,12 +5,12 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import duckdb
 
-from ..plugin import connect, register
+from ..plugin import REGISTERED, connect, register
 from .workspace import Workspace
 
 _RELATIONS_HOLD_CONNECTIONS = not duckdb.__version__.startswith("1.4.")
@@ -47,7 +47,8 @@ def private() -> Iterator[Workspace]:
     except IndexError:
         _own.opened.append(connection := connect())
         connection.execute("SET TimeZone = 'UTC'")
-        Workspace(connection).track_progress()
+        with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it has no bar
+            connection.execute("SET enable_progress_bar = false")
     try:
         with Workspace(connection) as workspace:
             yield workspace
@@ -74,7 +75,7 @@ def _default() -> Workspace:
         if not _RELATIONS_HOLD_CONNECTIONS:
             _own.opened.append(connection)
     workspace = Workspace(connection)
-    if not workspace.has_macros():
+    if not workspace.registered_name():
         register(connection)
     return workspace
 
@@ -83,6 +84,6 @@ def for_relations(inputs: list[Any]) -> Workspace:
     """The connection that all inputs are relations of, if it has the macros; else the default."""
     if all(isinstance(data, duckdb.DuckDBPyRelation) for data in inputs):
         with Workspace(inputs[0]) as own:
-            if own.has_macros() and all(map(own.reaches, inputs[1:])):
-                return Workspace(inputs[0])
+            if (name := own.registered_name()) and all(map(own.reaches, inputs[1:])):
+                return Workspace(REGISTERED.get(name, inputs[0]))  # which can be interrupted
     return _default()

@@ -13,7 +13,6 @@ import pyarrow as pa
 from ..errors import recall
 from .interrupts import passing_signals
 
-_HAS_MACROS = "SELECT lsh_probability(1, 1, 1)"
 _COLLATED = re.compile(r"""'[^']*'|"[^"]*"|\b([cC]\d+) VARCHAR COLLATE ([\w."]+)""")
 
 
@@ -42,14 +41,6 @@ def run_beside(relation: Any, sql: str, name: str | None = None) -> Any:
             relation.query(name, f"DROP VIEW IF EXISTS {name}")
 
 
-def _binds(run: Callable[[str], Any], sql: str) -> bool:
-    try:
-        run(sql)
-    except duckdb.CatalogException:
-        return False
-    return True
-
-
 class Workspace:
     """Runs SQL on a connection, or on the connection of a relation."""
 
@@ -75,7 +66,7 @@ class Workspace:
 
     def track_progress(self) -> None:
         """Have a connection of our own measure its queries for `share_done`, and draw no bar."""
-        with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it has no bar
+        with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, it cannot
             self.sql("SET enable_progress_bar = true")
             self.sql("SET enable_progress_bar_print = false")
 
@@ -114,13 +105,21 @@ class Workspace:
             self.sql(f"ALTER TABLE {name} DROP COLUMN {name}")
         return name
 
-    def has_macros(self) -> bool:
-        return _binds(self.sql, _HAS_MACROS)
+    def registered_name(self) -> str | None:
+        """The name that `register` gave the connection; None if it lacks the macros."""
+        try:
+            return self.row("SELECT _lsh_connection()")[0]
+        except duckdb.CatalogException:
+            return None
 
     def reaches(self, relation: Any) -> bool:
         """Whether the relation belongs to this connection."""
         marker = self.create("VIEW", "SELECT 1")
-        return _binds(lambda sql: run_beside(relation, sql), f"FROM {marker}")
+        try:
+            run_beside(relation, f"FROM {marker}")
+        except duckdb.CatalogException:
+            return False
+        return True
 
     def add_arrow(self, table: pa.Table) -> str:
         name = new_name()
