@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -165,6 +166,9 @@ def test_a_file_with_only_a_header_gives_only_a_header(write, run):
         ("id,body\n1,a\n", "-c bdoy", "got 'bdoy'; the columns are 'id', 'body'"),
         ("id,body\n1,a\n", "", "the columns are 'id', 'body'"),
         ("id,body\n1,a\n1,b\n", "-c body --id id", "id must be unique, got 1 in 2 rows"),
+        ("id,body\n1,a\n\n2,b\n1,c\n", "-c body --id id", "repeated is on line 5 of 'a.csv'"),
+        ("id,body\n1,a\n,b\n", "-c body --id id", "repeated is on line 3 of 'a.csv'"),
+        ("id,body\n1,a,b\n", "-c body --recall 5", "recall must be"),
         ("id,body\n1,a\n", "-c body -t 80", "write 0.8"),
         ("id,body\n1,a\n2,b,c\n3,d\n", "-c body", "line 3 of 'a.csv'"),
         ("id,body\n1,a\n2,b,c\n3,d\n", "-c body --delimiter ,", "line 3 of 'a.csv'"),
@@ -254,7 +258,8 @@ def test_a_command_killed_while_it_writes_leaves_the_old_output_whole(write, fol
 
 def test_standard_input_is_read(run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a b\na b\nc\n")))
-    assert run("dedup - --format lines --to lines") == "a b\nc\n"
+    assert run("dedup - --format lines --to lines --removed gone.csv") == "a b\nc\n"
+    assert rows(Path("gone.csv").read_text()) == [["-", "2", "1", "-", "1", "0", "1.0"]]
 
 
 def test_a_terminal_gets_a_table_and_a_progress_bar(write, run, monkeypatch):

@@ -27,6 +27,7 @@ def test_shards_leave_as_shards_with_a_record_of_each_drop(write, run):
     write("shards/x/2.jsonl.zst", pa.compress(line("e", OTHER).encode(), "zstd", asbytes=True))
     write("shards/3.jsonl", "")
     write("shards/README.md", "about")
+    Path("shards/x/up").symlink_to("..")
     before = contents("shards")
     for _ in range(2):
         run("dedup shards/ -c text --id meta.id -o clean/ --removed removed.jsonl")

@@ -16,6 +16,7 @@ from commands import OTHER, TEXT, json_lines, read_json_lines, rows
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import duckdb_minhash
 from duckdb_minhash import MinhashError
 from duckdb_minhash.files import storing, streams
 from duckdb_minhash.files.reading import Files
@@ -290,3 +291,24 @@ def test_only_a_few_blocks_are_in_memory_however_long_the_file(write, monkeypatc
             tracemalloc.stop()
     assert table.starts[-1] == 40_000
     assert peak < Path("a.jsonl").stat().st_size / 4
+
+
+def test_compressed_bytes_are_not_taken_for_lines(write, fails):
+    write("a.log", gzip.compress(b"a\na\n"))
+    assert "got compressed data" in fails("dedup a.log")
+
+
+def test_progress_is_the_share_of_a_file_that_was_read(write, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK", 2)
+    write("a.log", "a\nb\nc\nd\n")
+    files = Files(["a.log"])
+    shares = [files.shares_read["a.log"] for _ in streams.blocks(files, "a.log")]
+    assert shares == [0.25, 0.5, 0.75, 1]
+
+
+def test_a_frame_function_reads_a_folder_as_the_command_does(write):
+    write("in/a.jsonl", json_lines({"meta": {"k": "9"}, "body": TEXT}, {"body": OTHER}))
+    write("in/b.jsonl", json_lines({"meta": {"k": "10"}, "body": TEXT, "n": [1]}))
+    kept = duckdb_minhash.dedup("in", "body", keep_max="meta.k")
+    assert kept.columns == ["meta", "body", "n"]
+    assert kept.fetchall() == [(None, OTHER, None), ({"k": "10"}, TEXT, [1])]

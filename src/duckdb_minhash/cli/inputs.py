@@ -3,17 +3,24 @@
 import dataclasses
 import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..columns.arguments import fraction
 from ..errors import MinhashError, blaming
 from ..files.reading import Files, expand, family, format_of
 from ..files.staging import StagedFiles, column_names, stage_files
+from ..joins.spec import resolve
 from ..queries.staging import Roles
+from ..queries.workspace import unwrapping
 from .session import Session
 
 _TEXTS = {"lines": ["line"], "files": ["text"]}
+
+
+def _standard_input(session: Session) -> Path:
+    return session.scratch / "standard input"
 
 
 def _paths(session: Session, patterns: list[str], format: str | None) -> list[str]:
@@ -21,7 +28,7 @@ def _paths(session: Session, patterns: list[str], format: str | None) -> list[st
     paths: list[str] = []
     for pattern in patterns:
         if pattern == "-":  # kept in a file, since rows are copied in a second pass
-            with (session.scratch / "standard input").open("wb") as copy:
+            with _standard_input(session).open("wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
             paths.append(copy.name)
         else:
@@ -35,8 +42,8 @@ def _paths(session: Session, patterns: list[str], format: str | None) -> list[st
 def find(session: Session) -> list[Files]:
     """The files of the first table, and of the second if there is one."""
     given = session.given
-    if given.threshold is not None:
-        fraction("threshold", given.threshold)  # the commonest slip, before a long read
+    if given.command not in ("link", "nearest", "decontaminate"):  # a slip need not wait for rows
+        resolve(session.options, removing=given.command in ("dedup", "duplicates"))
     first = Files(
         _paths(session, given.files, given.format),
         given.format or ("csv" if given.files == ["-"] else None),
@@ -100,10 +107,34 @@ def _stage_second(session: Session, files: Files) -> StagedFiles:
 def stage(session: Session, found: list[Files], whole: bool = False) -> list[StagedFiles]:
     """The second table is read first: it is the smaller as a rule, so its slips show early."""
     given, (files, *others) = session.given, found
-    with session.progress("reading"):
+    for own in found:
+        own.labels[str(_standard_input(session))] = "-"
+    with session.progress("reading", files):
         id = given.id or ("path" if files.format == "files" else None)
         columns = _columns(session, files, given.column)
         roles = Roles(columns, id, given.within, given.keep_max, given.keep_min)
         second = [_stage_second(session, other) for other in others]
         table = stage_files(session.workspace, files, roles, whole, given.date_format)
     return [_with_length(session, table) if given.keep_longest else table, *second]
+
+
+def _first_bad_id(session: Session, table: StagedFiles) -> str | None:
+    before = "lag(row_id) OVER (ORDER BY row_id, row_position)"
+    bad = f"SELECT row_position FROM {table.view} QUALIFY row_id IS NULL OR row_id = {before}"
+    first = table.places(session.workspace, f"{bad} ORDER BY 1 LIMIT 1")
+    for _, file, line in session.workspace.sql(first).fetchall():
+        return f"the first id that is missing or repeated is on line {line} of {file!r}"
+    return None
+
+
+@contextmanager
+def searching(session: Session, tables: list[StagedFiles]) -> Iterator[None]:
+    """Show progress, and add to an error where a bad id is: the macros know only its value."""
+    try:
+        with session.progress("searching"), unwrapping():
+            yield
+    except MinhashError as error:
+        for table in tables:
+            if "id" in table.roles and (place := _first_bad_id(session, table)):
+                raise MinhashError(f"{error.cause} ({place})", error.advice) from None
+        raise

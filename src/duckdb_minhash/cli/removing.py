@@ -65,10 +65,10 @@ def remove(session: Session) -> str | None:
             f"bad rows can be copied only in their own format, got {table.bad_rows:,} of them; "
             f"write to a folder, or give --to {table.files.format}"
         )
-    with session.progress("searching"):
+    with inputs.searching(session, tables):
         drops = dropping.find_drops(session, tables)
     dropped = np.sort(workspace.sql(f"SELECT dropped FROM {drops}").fetchnumpy()["dropped"])
-    with session.progress("writing"):
+    with session.progress("writing", table.files):
         if log:
             log.write(dropping.removed(session, tables, drops))
         if isinstance(output, Folder):

@@ -44,5 +44,5 @@ def search(session: Session) -> str | None:
     found = inputs.find(session)
     output.check_is_not(path for files in found for path in files.paths)
     tables = inputs.stage(session, found)
-    with session.progress("searching"):
+    with inputs.searching(session, tables):
         return summary(session, tables, _search(session, tables, output))

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
 
+from ..files.reading import Files
 from ..queries.progress import progress
 from ..queries.workspace import Workspace
 from .output import Output
@@ -12,6 +13,19 @@ from .parser import Arguments
 _MACRO_OPTIONS = (
     "threshold recall bands rows tokenizer ngram normalize passage signatures top measure"
 )
+
+
+class _Passing(Workspace):
+    """A pass over files takes many queries or none, so its progress is that of the files."""
+
+    def __init__(self, connection: Any, files: Files) -> None:
+        super().__init__(connection)
+        self._files = files
+        files.shares_read.clear()
+
+    def share_done(self) -> float | None:
+        shares = list(self._files.shares_read.values())
+        return sum(shares) / len(self._files.paths) if shares else super().share_done()
 
 
 class Session:
@@ -31,8 +45,9 @@ class Session:
         self._outputs.append(Output(self.connection, path, to, self.scratch, self.pending))
         return self._outputs[-1]
 
-    def progress(self, label: str) -> AbstractContextManager[None]:
-        return progress(self.workspace, label, self.given.quiet)
+    def progress(self, label: str, files: Files | None = None) -> AbstractContextManager[None]:
+        watched = _Passing(self.connection, files) if files else self.workspace
+        return progress(watched, label, self.given.quiet)
 
     def show(self) -> None:
         for output in self._outputs:

@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from .. import defaults
-from ..columns.arguments import fraction, integer
 from ..columns.passages import verdict
 from ..errors import MinhashError
 from ..index.documents import simhash
+from ..joins.spec import resolve
 from ..queries.quoting import named
 from .parser import Arguments
 from .session import Session
@@ -33,16 +33,11 @@ def _read(path: str) -> str:
 
 
 def _what_dedup_does(given: Arguments, a: str, b: str) -> str:
-    threshold = defaults.THRESHOLD if given.threshold is None else given.threshold
-    passage = defaults.PASSAGE if given.passage is None else given.passage
-    found = verdict(
-        a,
-        b,
-        fraction("threshold", threshold),
-        integer("passage", passage, 0, 2**31 - 1),
-        given.ngram if given.tokenizer == "text" else None,
-        bool(given.normalize),
-    )
+    asked = {name: getattr(given, name) for name in ("threshold", "passage", "normalize")}
+    asked["ngram"] = given.ngram if given.tokenizer == "text" else None
+    spec = resolve({name: x for name, x in asked.items() if x is not None}, removing=True)
+    threshold, reading = spec.threshold, spec.reading
+    found = verdict(a, b, threshold, spec.passage, reading.ngram, reading.normalize)
     if found.similarity is None:
         return "keeps B: a text without tokens matches nothing"
     score = f"similarity {int(found.similarity * 1000) / 1000:g} as text"  # never rounded up to T

@@ -136,6 +136,7 @@ def _mirror(files: Files, path: str, dropped: np.ndarray, target: Path) -> Itera
             kept = (_ending_in(b"\n", raw) for raw in kept)
         with writing(target, compression_of(path), encoding_of(files, path)) as write:
             yield from (_write_array if layout == "array" else _write_lines)(write, kept)
+    files.shares_read[path] = 1
     settle(target)
     shutil.copymode(path, target)
 

@@ -47,6 +47,7 @@ def read_header(files: Files, path: str) -> Header:
             start += 1
         if len(sample) == _SAMPLE:
             break
+    files.shares_read.pop(path, None)  # a look at the header is no progress
     if not sample:
         return Header(())
 

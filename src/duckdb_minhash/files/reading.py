@@ -52,8 +52,12 @@ def bad_row(path: str, line: int, fault: str, options: str = "--keep-bad-rows") 
 
 def _walk(folder: Path) -> Iterator[str]:
     for entry in sorted(folder.iterdir()):
-        if not entry.name.startswith("."):
-            yield from _walk(entry) if entry.is_dir() else [str(entry)]
+        if entry.name.startswith("."):
+            continue
+        if entry.is_file() or not entry.exists():  # a broken link is an error later, not a gap
+            yield str(entry)
+        elif entry.is_dir() and not any(map(entry.samefile, (folder, *folder.parents))):
+            yield from _walk(entry)
 
 
 def _data_files(folder: Path, format: str | None) -> list[str]:
@@ -134,6 +138,8 @@ class Files:
         if self.skip < 0:
             raise MinhashError(f"the lines to skip must be 0 or more, got {self.skip}")
         self._first_seen: dict[str, os.stat_result] = {}
+        self.labels: dict[str, str] = {}  # for a path that is only a copy of what was given
+        self.shares_read: dict[str, float] = {}  # of each text file, in the latest pass
 
     @property
     def is_delimited(self) -> bool:
@@ -147,7 +153,7 @@ class Files:
         """How many bytes to read: always as many as the first time, so that a log may grow."""
         now = Path(path).stat()
         first = self._first_seen.setdefault(path, now)
-        grew = now.st_size > first.st_size and self.format != "parquet"
+        grew = now.st_size > first.st_size and self.format != "parquet" and not compression_of(path)
         same = (now.st_size, now.st_mtime_ns) == (first.st_size, first.st_mtime_ns)
         if now.st_ino != first.st_ino or not (same or grew):
             raise MinhashError(f"a file must not change while it is read, got {path!r}")

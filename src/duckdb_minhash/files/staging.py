@@ -32,7 +32,8 @@ class StagedFiles(Staged):
     def places(self, workspace: Workspace, positions: str) -> str:
         """A query of position, file and line for the positions that another query gives."""
         filled = np.flatnonzero(np.diff(self.starts))
-        paths = from_texts(printable(self.files.paths[i]).encode() for i in filled)
+        given = (self.files.paths[i] for i in filled)
+        paths = from_texts(printable(self.files.labels.get(p, p)).encode() for p in given)
         columns = {
             "file": paths.cast(pa.string()),
             "start": arrays.from_numbers(self.starts[filled]),

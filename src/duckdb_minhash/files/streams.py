@@ -18,6 +18,8 @@ from .reading import Files, compression_of, see
 
 BLOCK = 2 << 20
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+# gzip, zstd, xz, bzip2 and zip, which would pass for plain lines, since those may hold any bytes
+_PACKED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zX", b"BZh9", b"PK\x03\x04")
 _MARK = "\ufeff"
 
 
@@ -32,19 +34,23 @@ class Encoding(NamedTuple):
 
 
 @contextmanager
-def _opened(files: Files, path: str) -> Iterator[pa.NativeFile]:
+def _opened(files: Files, path: str) -> Iterator[tuple[pa.NativeFile, pa.NativeFile]]:
+    """The decompressed stream, and the file under it. They are one if it is not compressed."""
     try:
         with pa.OSFile(os.fsencode(Path(path).absolute())) as file:
-            part = file.get_stream(0, files.size(path))
-            yield pa.input_stream(part, compression=compression_of(path))
+            yield pa.input_stream(file, compression=compression_of(path)), file
     except (OSError, UnicodeError) as error:
         raise MinhashError(f"cannot read {path!r}: {error}") from None
 
 
 def encoding_of(files: Files, path: str) -> Encoding:
     """The encoding that was asked for, with the byte order and the mark that this file has."""
-    with _opened(files, path) as stream:
+    with _opened(files, path) as (stream, _):
         start = stream.read(4)
+    if start.startswith(_PACKED) and files.format != "files":
+        raise MinhashError(
+            f"{path!r} must be text, got compressed data; only a name in .gz or .zst is unpacked"
+        )
     codec = files.encoding.removesuffix("-sig")
     marked = next((c for c in ("utf-8", *_WIDE) if start.startswith(_MARK.encode(c))), None)
     if marked is None:
@@ -60,10 +66,14 @@ def blocks(files: Files, path: str) -> Iterator[bytes]:
     """The text without its mark. What the encoding does not allow comes out as invalid UTF-8."""
     encoding = encoding_of(files, path)
     decoder = codecs.getincrementaldecoder(encoding.codec)(encoding.errors)
-    with _opened(files, path) as stream:
+    with _opened(files, path) as (stream, stored):
         if encoding.has_mark:
             stream.read(len(_MARK.encode(encoding.codec)))
-        while block := stream.read(BLOCK):
+        size = files.size(path)
+        while block := stream.read(
+            BLOCK if stream is not stored else min(BLOCK, size - stored.tell())
+        ):
+            files.shares_read[path] = stored.tell() / size
             if encoding.codec != "utf-8":
                 block = decoder.decode(block).encode("utf-8", "surrogatepass")
             if block:
