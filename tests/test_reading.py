@@ -312,3 +312,19 @@ def test_a_frame_function_reads_a_folder_as_the_command_does(write):
     kept = duckdb_minhash.dedup("in", "body", keep_max="meta.k")
     assert kept.columns == ["meta", "body", "n"]
     assert kept.fetchall() == [(None, OTHER, None), ({"k": "10"}, TEXT, [1])]
+
+
+@pytest.mark.parametrize(
+    "ranks",
+    [
+        pa.DictionaryArray.from_arrays([0, 2, 1, None], ["low", "mid", "high"], ordered=True),
+        pa.array([1, 3, 2, None], pa.timestamp("ns", "Asia/Tokyo")),
+    ],
+    ids=["categories", "nanoseconds"],
+)
+def test_parquet_ranks_as_the_frame_that_it_was(run, ranks):
+    table = pa.table({"n": range(4), "k": ranks, "body": [TEXT] * 4})
+    pq.write_table(table[:1], "a.parquet")
+    pq.write_table(table[1:], "b.parquet", row_group_size=2)
+    run("dedup *.parquet -c body --keep-max k -o c.jsonl")
+    assert [(row["n"], len(row)) for row in read_json_lines("c.jsonl")] == [(1, 3)]

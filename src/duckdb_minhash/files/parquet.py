@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from ..columns import arrays
 from ..errors import MinhashError
 from ..queries.quoting import literal
+from ..queries.ranking import category_ranks
 from ..queries.workspace import Workspace
 from .reading import Files
 from .records import staying
@@ -90,6 +91,24 @@ def store(
             "TABLE", f"SELECT {position} AS position{chosen} FROM {_reader(filled)}"
         )
     return table, np.array([counts.get(path, 0) for path in files.paths])
+
+
+def arrow_ranks(files: Files, name: str) -> pa.ChunkedArray | None:
+    """A column as integers, if DuckDB would lose its order: categories, or zoned nanoseconds."""
+    paths = [Path(path).absolute() for path in _filled(files) if "://" not in path]
+    schemas = map(pq.read_schema, paths)
+    kinds = [own.field(name).type if name in own.names else pa.null() for own in schemas]
+    is_ordered = all(getattr(kind, "ordered", False) for kind in kinds)
+    is_fine = all(getattr(kind, "tz", None) and kind.unit == "ns" for kind in kinds)
+    if not (kinds and (is_ordered or is_fine)):
+        return None
+    kind = pa.dictionary(pa.int32(), pa.large_string(), True) if is_ordered else pa.int64()
+    chunks = []
+    for path in paths:
+        with pq.ParquetFile(path) as file:
+            chunks += file.read([name])[0].cast(kind).chunks
+    column = pa.chunked_array(chunks, kind)
+    return category_ranks(column, name) if is_ordered else column
 
 
 def _copy_with_duckdb(path: str, dropped: np.ndarray, target: Path, options: Any) -> None:

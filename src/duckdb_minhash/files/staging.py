@@ -119,6 +119,15 @@ def _json_columns(
     return columns
 
 
+def _with_column(workspace: Workspace, stored: _Stored, name: str, values: Any) -> _Stored:
+    positions = arrays.from_numbers(np.arange(len(values)))
+    added = workspace.add_arrow(pa.table({"position": positions, name: values}))
+    table = workspace.create("TABLE", f"FROM {added}")  # so that DuckDB knows its size
+    return stored._replace(
+        rows=workspace.create("VIEW", f"FROM {stored.rows} JOIN {table} USING (position)")
+    )
+
+
 def _hint(files: Files, names: list[str]) -> str:
     if not files.is_delimited:
         return ""
@@ -147,6 +156,11 @@ def stage_files(
     }
     if files.format == "parquet":
         stored = _Stored(*parquet.store(workspace, files, names, paths))
+        for role in located.keys() & RANKS:
+            name = known[located[role][0]]
+            if (ranks := parquet.arrow_ranks(files, name)) is not None:
+                stored = _with_column(workspace, stored, f"c{len(known)}", ranks)
+                located[role], known = [len(known)], [*known, name]
     else:
         stored = _store_text(workspace, files, names, paths, located)
 

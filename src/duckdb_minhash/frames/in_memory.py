@@ -9,29 +9,13 @@ import pyarrow as pa
 
 from ..columns import arrays
 from ..errors import MinhashError
-
-
-def _category_ranks(column: pa.ChunkedArray, name: Any) -> pa.ChunkedArray:
-    """An ordered dictionary's values as their places in it. Each chunk has its own dictionary."""
-    import pyarrow.compute as pc
-
-    order: Any = max((chunk.dictionary for chunk in column.chunks), key=len, default=None)
-    ranks = []
-    for chunk in column.chunks:
-        places = pc.index_in(chunk.dictionary.drop_null(), order)
-        if places.null_count or (np.diff(places.to_numpy()) < 0).any():
-            raise MinhashError(
-                f"to rank rows by {name!r}, its categories must have one order, got "
-                f"{order.to_pylist()[:9]} and {chunk.dictionary.to_pylist()[:9]}"
-            )
-        ranks.append(pc.index_in(chunk.dictionary, order, skip_nulls=True).take(chunk.indices))
-    return pa.chunked_array(ranks, pa.int32())
+from ..queries.ranking import category_ranks
 
 
 def _as_ranked(column: Any, name: Any) -> Any:
     if not getattr(column.type, "ordered", False):
         return column
-    return _category_ranks(pa.table([column], ["x"])[0], name)
+    return category_ranks(pa.table([column], ["x"])[0], name)
 
 
 class ArrowFrame:

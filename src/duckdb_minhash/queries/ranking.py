@@ -1,5 +1,11 @@
 """Ordering text that stands for something else: 10 comes after 9, and April after March."""
 
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from ..errors import Advice, MinhashError
 from .quoting import literal
 from .workspace import Workspace
@@ -82,3 +88,18 @@ def as_rank(
         f"to rank rows by {name!r}, its values must all be {rule}, got {example!r}",
         Advice(_CONVERT, _CONVERT, "for other dates, give a --date-format such as %d.%m.%Y"),
     )
+
+
+def category_ranks(column: pa.ChunkedArray, name: Any) -> pa.ChunkedArray:
+    """An ordered dictionary's values as their places in it. Each chunk has its own dictionary."""
+    order: Any = max((chunk.dictionary for chunk in column.chunks), key=len, default=None)
+    ranks = []
+    for chunk in column.chunks:
+        places = pc.index_in(chunk.dictionary.drop_null(), order)
+        if places.null_count or (np.diff(places.to_numpy()) < 0).any():
+            raise MinhashError(
+                f"to rank rows by {name!r}, its categories must have one order, got "
+                f"{order.to_pylist()[:9]} and {chunk.dictionary.to_pylist()[:9]}"
+            )
+        ranks.append(pc.index_in(chunk.dictionary, order, skip_nulls=True).take(chunk.indices))
+    return pa.chunked_array(ranks, pa.int32())
