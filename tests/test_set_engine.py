@@ -28,8 +28,11 @@ def table_of(rows):
 
 
 def run(function, *tables, measure=scores.JACCARD, threshold=0, top=1, budget=PLENTY, threads=2):
-    pages = function(*tables, set_searches.Search(measure, threshold, top, budget, threads))
-    return [row for page in pages if page for row in zip(*(x.tolist() for x in page), strict=True)]
+    steps = list(function(*tables, set_searches.Search(measure, threshold, top, budget, threads)))
+    pages, shares = ([x for x in steps if isinstance(x, kind)] for kind in (tuple, float))
+    assert shares == sorted(shares)
+    assert all(0 <= share <= 1 for share in shares)
+    return [row for page in pages for row in zip(*(x.tolist() for x in page), strict=True)]
 
 
 def two_tables(seed):

@@ -13,7 +13,7 @@ import duckdb
 import numpy as np
 
 from .errors import MinhashError
-from .udfs import hamming, scalars, slips, stored_index  # noqa: F401  (importing them fills UDFS)
+from .udfs import hamming, scalars, set_tasks, slips, stored_index  # noqa: F401  (they fill UDFS)
 from .udfs.declaring import UDFS
 
 # In this order: a scalar macro can call only what exists when it is created.
@@ -28,6 +28,7 @@ _SQL_FILES = (
     "joins",
     "dedup",
     "profile",
+    "search",
     "simhash",
 )
 

@@ -10,6 +10,7 @@ from ..columns.arguments import Tokenization
 from ..kernels import ragged
 from ..kernels.hashing import STRING_TAG, hash_in_place
 from ..kernels.overlap import runs
+from ..kernels.overlap.groups import narrow
 from ..kernels.overlap.vocabulary import Vocabulary, everything
 from ..kernels.sets import Sets, distinct, divided
 from ..kernels.text import tokens, typed
@@ -55,19 +56,20 @@ class Passages(_Runs):
 
 
 class Places(_Runs):
-    """Reads the right table. Given the left one's vocabulary, it leaves out most other runs."""
+    """Reads the right table. Given the left one's vocabulary, it leaves out all other runs."""
 
     def __init__(self, how: Tokenization, lengths: set[int], known: Vocabulary | None) -> None:
         super().__init__(how)
         # 'text' has windows of its own for passages that are long enough.
         unneeded = {self.ngram} if self.tokenizer == "text" else set()
         self.lengths = np.array(sorted(lengths - unneeded), np.int64)
-        self.known = known or everything()
+        self.known = known
+        self._sieve = known or everything()
 
     def hashes(self, data: np.ndarray, offsets: np.ndarray) -> Sets:
         hashes, firsts = self.token_hashes(data, offsets)
-        plain = runs.sought_runs(hashes, firsts, self.lengths, self.known)
-        if self.tokenizer != "text":
-            return plain
-        windows = typed.windows(hashes, firsts, self.ngram)
-        return distinct(_both(windows, plain)) if plain.elements.size else windows
+        found = runs.sought_runs(hashes, firsts, self.lengths, self._sieve)
+        if self.tokenizer == "text":
+            found = _both(typed.windows(hashes, firsts, self.ngram), found)
+        found = narrow(found, self.known, 1) if self.known else found
+        return distinct(found) if self.tokenizer == "text" else found  # as Source expects of 'text'

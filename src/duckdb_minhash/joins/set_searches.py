@@ -1,11 +1,11 @@
 """The four exact searches, over tables of any size.
 
-Each gives its result as pages of columns, with labels for rows, and gives None now and then so
-that its caller can stop.
+Each gives its result as pages of columns, with labels for rows, and between them the share of the
+search that is done, so that its caller can stop.
 """
 
 from collections.abc import Generator, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from ..kernels.overlap.scores import COSINE
 from ..kernels.overlap.vocabulary import census
 from .set_tables import Table, weigh
 
-Pages = Iterator[tuple[np.ndarray, ...] | None]
+R = TypeVar("R")
+Pages = Iterator[tuple[np.ndarray, ...] | float]
 
 
 class Search(NamedTuple):
@@ -25,7 +26,7 @@ class Search(NamedTuple):
     budget: int  # bytes for a part of the larger table, which may also be as large as the other
     threads: int
 
-    def begin(self, *given: Table) -> Generator[None, None, tuple[list[Table], Rule, int]]:
+    def begin(self, *given: Table) -> Generator[float, None, tuple[list[Table], Rule, int]]:
         """The tables as the measure weighs them, the rule, and the size of a part."""
         tables, weights = list(given), None
         budget = max(self.budget, min(table.bytes for table in tables))
@@ -34,45 +35,66 @@ class Search(NamedTuple):
         return tables, Rule(self.measure, self.threshold, weights), budget
 
 
-def _labelled(pages: Iterator[Matches], queries: np.ndarray, rows: np.ndarray) -> Iterator[Matches]:
-    for page in pages:
-        yield page._replace(queries=queries[page.queries], rows=rows[page.rows])
+def _labelled(
+    steps: Iterator[Matches | float], queries: np.ndarray, rows: np.ndarray
+) -> Iterator[Matches | float]:
+    for step in steps:
+        if isinstance(step, Matches):
+            step = step._replace(queries=queries[step.queries], rows=rows[step.rows])
+        yield step
+
+
+def _within(
+    steps: Generator[Any, None, R], part: np.ndarray, table: Table
+) -> Generator[Any, None, R]:
+    """The steps for one part of a table, with their shares as shares of the whole."""
+    before, size = int(part.min(initial=table.sizes.size)), max(table.sizes.size, 1)
+    while True:
+        try:
+            step = next(steps)
+        except StopIteration as end:
+            return end.value
+        yield (before + step * part.size) / size if isinstance(step, float) else step
 
 
 def _each_part(
     queries: Table, indexed: Table, rule: Rule, budget: int, search: Search
-) -> Iterator[Matches]:
+) -> Iterator[Matches | float]:
     """The best rows for each query, in each part of the larger table."""
     top, threads = search.top, search.threads
     if queries.bytes > indexed.bytes:
         rows = indexed.whole()
         side = indexed.side(rows)
         for part in queries.parts(budget):
-            pages = nearest(queries.side(part), side, rule, top, threads)
-            yield from _labelled(pages, queries.labels[part], indexed.labels[rows])
+            steps = _within(nearest(queries.side(part), side, rule, top, threads), part, queries)
+            yield from _labelled(steps, queries.labels[part], indexed.labels[rows])
     else:
         side = queries.side(np.arange(queries.sizes.size))
         known = census([side.sets], threads) if indexed.bytes > budget else None
         for part in indexed.parts(budget):
-            pages = nearest(side, indexed.side(part), rule, top, threads, known)
-            yield from _labelled(pages, queries.labels, indexed.labels[part])
+            steps = nearest(side, indexed.side(part), rule, top, threads, known)
+            yield from _labelled(
+                _within(steps, part, indexed), queries.labels, indexed.labels[part]
+            )
 
 
 def nearest_rows(left: Table, right: Table, search: Search) -> Pages:
     """Left row, right row, similarity and rank."""
     (left, right), rule, budget = yield from search.begin(left, right)
-    pages = _each_part(left, right, rule, budget, search)
+    steps = _each_part(left, right, rule, budget, search)
     if right.bytes <= budget:
-        yield from (page if page.rows.size else None for page in pages)
+        yield from steps
         return
     kept, count, merged = [], 0, 0
-    for page in pages:
-        kept.append(page)
-        count += page.rows.size
+    for step in steps:
+        if not isinstance(step, Matches):
+            yield step
+            continue
+        kept.append(step)
+        count += step.rows.size
         if count > 2 * merged + PAGE:
             kept = [merge(kept, search.top)]
             count = merged = kept[0].rows.size
-        yield None
     yield merge(kept, search.top)
 
 
@@ -82,15 +104,16 @@ def neighbors(table: Table, search: Search) -> Pages:
     rows = table.whole()
     side, labels = table.side(rows), table.labels[rows]
     known = rule.weights.known if rule.weights else None
-    pages = _labelled(nearest(side, side, rule, search.top, search.threads, known), labels, labels)
-    yield from (page if page.rows.size else None for page in pages)
+    yield from _labelled(
+        nearest(side, side, rule, search.top, search.threads, known), labels, labels
+    )
 
 
 def contained(left: Table, right: Table, search: Search) -> Pages:
     """Left row, right row and containment. The left table is the one that is indexed."""
     (left, right), rule, budget = yield from search.begin(left, right)
-    for page in _each_part(right, left, rule, budget, search):
-        yield (page.rows, page.queries, page.scores) if page.rows.size else None
+    for step in _each_part(right, left, rule, budget, search):
+        yield (step.rows, step.queries, step.scores) if isinstance(step, Matches) else step
 
 
 def links(left: Table, right: Table, search: Search) -> Pages:
@@ -107,7 +130,8 @@ def links(left: Table, right: Table, search: Search) -> Pages:
     side = smaller.side(rows)
     for part in larger.parts(budget):
         rivals = larger.in_order(np.append(partners, part))
-        found = yield from linking.link(side, larger.side(rivals), rule, search.threads)
+        steps = linking.link(side, larger.side(rivals), rule, search.threads)
+        found = yield from _within(steps, part, larger)
         linked = np.flatnonzero(found.partners != linking.UNLINKED)
         partners = rivals[found.partners[linked]]
     ours, theirs = smaller.labels[rows[linked]], larger.labels[partners]

@@ -63,7 +63,7 @@ def _in_share(hashes: np.ndarray, share: int, shares: int) -> np.ndarray:
 
 def _count(
     tables: list[Table], share: int, shares: int, budget: int, threads: int
-) -> Generator[None, None, tuple[Vocabulary, np.ndarray] | None]:
+) -> Generator[float, None, tuple[Vocabulary, np.ndarray] | None]:
     """One share of all elements, with the number of rows that hold each. None if it is too big."""
     known, counts = census([_loose(np.empty(0, np.uint64))], 1), np.empty(0, np.int64)
     for table in tables:
@@ -75,13 +75,13 @@ def _count(
             counts = np.bincount(look_up(known, keys, threads), summands).astype(np.int64)
             if counts.size > max(budget // _ELEMENT_BYTES, _STRETCH):
                 return None
-            yield
+            yield 0.0
     return known, counts
 
 
 def weigh(
     tables: list[Table], budget: int, threads: int
-) -> Generator[None, None, tuple[list[Table], Weights]]:
+) -> Generator[float, None, tuple[list[Table], Weights]]:
     """The tables with their totals under 'idf_cosine', and weights for all that two could share.
 
     A vocabulary that outgrows the budget is counted a share at a time, each in two more passes.
@@ -91,7 +91,7 @@ def weigh(
     if max(table.bytes for table in tables) <= budget:
         sets = [table.sets(np.arange(table.sizes.size)) for table in tables]
         known = census(sets, threads)
-        yield
+        yield 0.0
         weights = Weights(known, idf(known.counts, rows, largest))
         totals = [weights.totals(own, threads) for own in sets]
     else:
@@ -111,5 +111,5 @@ def weigh(
             for table, sums in zip(tables, totals, strict=True):
                 for part in table.parts(budget):
                     sums[part] += some.totals(table.sets(part), threads)
-                    yield
+                    yield 0.0
     return [t._replace(totals=sums) for t, sums in zip(tables, totals, strict=True)], weights

@@ -4,7 +4,7 @@ An element that the other side lacks adds only to a row's total. Without those e
 of a template are equal, like copies, and are searched or indexed once.
 """
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from .. import ragged
 from ..jit import Index, IndexIn, U, Words, WordsIn, helper, kernel
 from ..mixing import GOLDEN, mix
 from ..sets import Sets, number
-from .bundles import type_of
-from .vocabulary import Vocabulary, VocabularyIn, in_pieces, may_hold, number_of
+from .vocabulary import Vocabulary, in_pieces, may_hold, number_of
 
 
 class Side(NamedTuple):
@@ -45,9 +44,6 @@ class Groups(NamedTuple):
         return Sets(self.elements, self.starts, self.ends)
 
 
-GroupsIn = Annotated[Groups, type_of(Groups)]
-
-
 @helper
 def is_spent(groups: Groups, group: int) -> bool:
     return groups.heads[U(group)] == groups.stops[U(group)]
@@ -58,7 +54,7 @@ def _narrow(
     elements: WordsIn,
     starts: IndexIn,
     ends: IndexIn,
-    known: VocabularyIn,
+    known: Vocabulary,
     least: int,
     out: Words,
     n: int,

@@ -1,15 +1,14 @@
 """The side that is searched: for each element, the groups that hold it."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import parallel
 from ..jit import Index, IndexIn, Ints, Shorts, U, helper, kernel
 from ..lanes import SHORTS
-from .bundles import type_of
-from .groups import Groups, GroupsIn
-from .vocabulary import VocabularyIn, postings
+from .groups import Groups
+from .vocabulary import Vocabulary, postings
 from .weights import Weights
 
 # A bitmap is made of blocks of SHORTS lanes. Bit b of lane i stands for the block's group
@@ -21,16 +20,13 @@ COMMON = 64  # an element in one group of so many is quicker to read from a bitm
 class Postings(NamedTuple):
     """Element n's list is holders[known.offsets[n] : known.offsets[n + 1]], in ascending order."""
 
-    groups: GroupsIn
-    known: VocabularyIn
+    groups: Groups
+    known: Vocabulary
     holders: Ints
     weights: Index  # of each element; empty if all are 1
     places: Index  # where each element's bitmap begins, or -1
     bitmaps: Shorts
     skips: Ints  # how many holders after this one are known to be spent, if it is
-
-
-PostingsIn = Annotated[Postings, type_of(Postings)]
 
 
 @helper
@@ -44,7 +40,7 @@ def first_at_least(values: Any, start: int, end: int, value: Any) -> int:
 
 
 @kernel
-def _draw(index: PostingsIn, elements: IndexIn) -> None:
+def _draw(index: Postings, elements: IndexIn) -> None:
     for n in elements:
         for at in range(index.known.offsets[n], index.known.offsets[n + 1]):
             holder = U(index.holders[U(at)])

@@ -7,17 +7,16 @@ along such a chain, so it ends, and each link costs three searches at most.
 """
 
 from collections.abc import Generator
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import ragged
 from ..jit import Floats, Index, kernel
-from .bundles import type_of
 from .groups import Groups, Side, is_spent
-from .index import Postings, PostingsIn, build
+from .index import Postings, build
 from .nearest import Rule, prepare
-from .query import FOUND, WORK, ScratchIn, new_scratch
+from .query import FOUND, WORK, Scratch, new_scratch
 from .search import TASK_WORK, search, search_all
 
 UNLINKED = -1
@@ -28,13 +27,10 @@ _CHAIN_WORK = 16 * TASK_WORK  # between two chances to stop
 class _Party(NamedTuple):
     """One side while it is matched. The rows of a group are taken in order."""
 
-    postings: PostingsIn
+    postings: Postings
     group_of: Index  # by row
     wanted: Index  # by group: its best row when it last looked, or UNLINKED
     scores: Floats  # by group: that row's
-
-
-_PartyIn = Annotated[_Party, type_of(_Party)]
 
 
 class Links(NamedTuple):
@@ -112,10 +108,10 @@ def _link_mutual(
 
 @kernel
 def _follow(
-    a: _PartyIn,
-    b: _PartyIn,
-    a_scratch: ScratchIn,
-    b_scratch: ScratchIn,
+    a: _Party,
+    b: _Party,
+    a_scratch: Scratch,
+    b_scratch: Scratch,
     measure: int,
     threshold: float,
     chain: Index,
@@ -182,18 +178,20 @@ def _unlinked(rows: int) -> Links:
     return Links(np.full(rows, UNLINKED), np.zeros(rows))
 
 
-def link(first: Side, second: Side, rule: Rule, threads: int) -> Generator[None, None, Links]:
-    """Match two sides, best with the smaller first. It yields so that the caller can stop."""
+def link(first: Side, second: Side, rule: Rule, threads: int) -> Generator[float, None, Links]:
+    """Match two sides, best with the smaller first. Now and then it yields the share done."""
     links = _unlinked(first.totals.size)
     ours, theirs = np.arange(first.totals.size), np.arange(second.totals.size)
     while ours.size and theirs.size:
         groups, index = prepare(first.take(ours), second.take(theirs), rule, threads)
         a, b = _party(build(groups, rule.weights, threads), ours.size), _party(index, theirs.size)
         new = _unlinked(ours.size)
-        yield from _link_mutual(a, b, rule, threads, new)
+        done = 1 - ours.size / first.totals.size
+        yield from (done for _ in _link_mutual(a, b, rule, threads, new))
         left = int((groups.stops - groups.heads).sum())
         if left <= _FEW or left > 0.75 * ours.size:
-            yield from _link_by_chains(a, b, rule, left if left <= _FEW else left // 2, new)
+            goal = left if left <= _FEW else left // 2
+            yield from (done for _ in _link_by_chains(a, b, rule, goal, new))
         linked = np.flatnonzero(new.partners != UNLINKED)
         links.partners[ours[linked]] = theirs[new.partners[linked]]
         links.scores[ours[linked]] = new.scores[linked]

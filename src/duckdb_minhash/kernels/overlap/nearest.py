@@ -1,13 +1,13 @@
 """Each row's best rows in another table, or in its own. Both are in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import ragged
 from ..jit import Floats, Index, IndexIn, U, kernel
-from .groups import Groups, GroupsIn, Side, group
+from .groups import Groups, Side, group
 from .index import Postings, build
 from .search import Found, search_all
 from .vocabulary import Vocabulary, census
@@ -32,7 +32,7 @@ class Matches(NamedTuple):
     ranks: np.ndarray  # from 1
 
 
-def no_matches(size: int = 0) -> Matches:
+def _room_for(size: int) -> Matches:
     return Matches(*(np.empty(size, kind) for kind in (np.int64, np.int64, np.float64, np.int64)))
 
 
@@ -52,7 +52,7 @@ def prepare(
 
 @kernel
 def _spell_out(
-    queries: GroupsIn,
+    queries: Groups,
     groups: IndexIn,
     counts: IndexIn,
     rows: IndexIn,
@@ -88,7 +88,7 @@ def _pages(queries: Groups, found: Found, top: int, others: bool) -> Iterator[Ma
     room = min(int(sizes @ found.counts), PAGE + int(found.counts.max()))
     cursor = np.zeros(3, np.int64)
     while room and cursor[0] < found.groups.size:
-        page = no_matches(room)
+        page = _room_for(room)
         size = _spell_out(queries, *found[:4], top, others, cursor, *page)
         yield Matches(*(column[:size] for column in page))
 
@@ -100,24 +100,25 @@ def nearest(
     top: int,
     threads: int,
     known: Vocabulary | None = None,
-) -> Iterator[Matches]:
+) -> Generator[Matches | float, None, None]:
     """Each query's `top` best rows. If both sides are one object, no row matches itself.
 
-    Pages come often, and may be empty, so that the caller can stop.
+    Between the pages come the shares of the search that are done, so that the caller can stop.
     """
     others = queries is indexed
     groups, index = prepare(queries, indexed, rule, threads, known)
+    yield 0.0
     which = np.arange(groups.starts.size)
     floors = np.full(which.size, rule.threshold, np.float64)
     for wave in search_all(index, groups, which, floors, rule.measure, top + others, threads):
-        yield no_matches()
         for found in wave:
             yield from _pages(groups, found, top, others)
+        yield (wave[-1].groups.item(-1) + 1) / which.size
 
 
 def merge(pages: list[Matches], top: int) -> Matches:
     """Each query's `top` best of all these."""
-    queries, rows, scores, _ = map(np.concatenate, zip(no_matches(), *pages, strict=True))
+    queries, rows, scores, _ = map(np.concatenate, zip(_room_for(0), *pages, strict=True))
     order = np.lexsort((rows, -scores, queries))
     starts = np.flatnonzero(np.diff(queries[order], prepend=queries[order[:1]] - 1))
     ends = np.minimum(np.append(starts[1:], order.size)[: starts.size], starts + top)

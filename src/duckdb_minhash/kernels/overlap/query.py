@@ -1,13 +1,12 @@
 """One row's search: its lists, the best rows so far, and scoring a group in full."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..jit import Floats, Halves, Index, Ints, Shorts, Signed, U, Words, helper
 from ..lanes import count_ones, prefetch
 from ..sets import find, new_table
-from .bundles import type_of
 from .groups import Groups
 from .index import Postings, first_at_least, padded
 from .scores import score
@@ -40,9 +39,6 @@ class Scratch(NamedTuple):
     ends: Index
     places: Index  # of its bitmap
     order: Index  # the places that have a list, rarest first
-
-
-ScratchIn = Annotated[Scratch, type_of(Scratch)]
 
 
 def new_scratch(index: Postings, queries: Groups, top: int) -> Scratch:

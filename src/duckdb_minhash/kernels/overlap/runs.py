@@ -10,7 +10,7 @@ import numpy as np
 from ..jit import Index, IndexIn, U, Words, WordsIn, helper, kernel
 from ..mixing import GOLDEN, mix
 from ..sets import Sets, divided
-from .vocabulary import Vocabulary, VocabularyIn, may_hold
+from .vocabulary import Vocabulary, may_hold
 
 
 @helper
@@ -49,7 +49,7 @@ def _sought_runs(
     tokens: WordsIn,
     firsts: IndexIn,
     lengths: IndexIn,
-    known: VocabularyIn,
+    known: Vocabulary,
     out: Words,
     offsets: Index,
 ) -> None:

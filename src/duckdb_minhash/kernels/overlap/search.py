@@ -8,15 +8,14 @@ import numpy as np
 
 from .. import parallel
 from ..jit import Floats, Index, IndexIn, U, helper, kernel
-from .groups import Groups, GroupsIn
-from .index import Postings, PostingsIn
+from .groups import Groups
+from .index import Postings
 from .lists import highest_tally, settle, tally, walk
 from .query import (
     FOUND,
     NOBODY,
     WORK,
     Scratch,
-    ScratchIn,
     begin,
     cost_of_scoring,
     finish,
@@ -72,13 +71,13 @@ def search(
 
 @kernel
 def _search_each(
-    index: PostingsIn,
-    queries: GroupsIn,
+    index: Postings,
+    queries: Groups,
     which: IndexIn,
     floors: Floats,
     measure: int,
     top: int,
-    s: ScratchIn,
+    s: Scratch,
     counts: Index,
     rows: Index,
     scores: Floats,

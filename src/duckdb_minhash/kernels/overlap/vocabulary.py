@@ -5,7 +5,7 @@ one thread, and owns one region of the table in which elements are looked up.
 """
 
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from .. import parallel, ragged
 from ..jit import Bytes, Halves, Index, IndexIn, Ints, Signed, U, Words, WordsIn, helper, kernel
 from ..lanes import prefetch
 from ..sets import Sets, divided, find, new_table
-from .bundles import type_of
 
 _PIECE = 1 << 16  # elements in one task
 _MOST_SHARD_BITS = 9
@@ -34,9 +33,6 @@ class Vocabulary(NamedTuple):
     @property
     def counts(self) -> np.ndarray:
         return np.diff(self.offsets)
-
-
-VocabularyIn = Annotated[Vocabulary, type_of(Vocabulary)]
 
 
 @helper
@@ -124,7 +120,7 @@ def _number_shard(hashes: Words, table: Halves, counts: Ints, numbers: Ints, row
 
 
 @kernel
-def _enter(known: VocabularyIn, shard: int, hashes: WordsIn, counts: Ints, n: int, at: int) -> None:
+def _enter(known: Vocabulary, shard: int, hashes: WordsIn, counts: Ints, n: int, at: int) -> None:
     for slot in range(shard * known.region, (shard + 1) * known.region):
         known.table[U(slot)], known.sieve[U(slot)] = -1, 0
     for i in range(counts.size):
@@ -193,7 +189,7 @@ def postings(sets: Sets, threads: int) -> tuple[Vocabulary, np.ndarray]:
 
 
 @kernel
-def _look_up(known: VocabularyIn, hashes: WordsIn, numbers: Index) -> None:
+def _look_up(known: Vocabulary, hashes: WordsIn, numbers: Index) -> None:
     for i in range(hashes.size):
         numbers[U(i)] = number_of(known, hashes, i, 0, hashes.size)
 

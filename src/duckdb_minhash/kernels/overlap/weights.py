@@ -7,7 +7,7 @@ import numpy as np
 
 from ..jit import Index, IndexIn, U, WordsIn, kernel
 from ..sets import Sets
-from .vocabulary import Vocabulary, VocabularyIn, in_pieces, look_up, number_of
+from .vocabulary import Vocabulary, in_pieces, look_up, number_of
 
 
 class Weights(NamedTuple):
@@ -32,7 +32,7 @@ def _add_up(
     elements: WordsIn,
     starts: IndexIn,
     ends: IndexIn,
-    known: VocabularyIn,
+    known: Vocabulary,
     values: IndexIn,
     out: Index,
 ) -> None:
