@@ -133,8 +133,8 @@ def by_decontaminate(con):
             texts = f"SELECT body AS text FROM b WHERE id % {4 * CORES} = {part}"
             con.execute(f"COPY ({texts}) TO '{folder}/train/{part}.jsonl'")
         con.execute(f"""
-            COPY (SELECT 'a' AS eval_key, id AS eval_instance_index, 'test' AS split, body AS question
-                  FROM a) TO '{folder}/evals/a.jsonl'""")
+            COPY (SELECT 'a' AS eval_key, id AS eval_instance_index, 'test' AS split,
+                         body AS question FROM a) TO '{folder}/evals/a.jsonl'""")
         done = subprocess.run([python, "-c", DECON, folder], capture_output=True, check=True)
     return float(done.stdout.split()[-1])
 
@@ -160,7 +160,8 @@ def joinable():
     con = database()
     con.execute(f"""
         CREATE TABLE a AS SELECT i AS id, ['v' || (i // 6 * 50000 + x) FOR x IN range(
-            1 + ({scaled(50_000)} ** (hash(i) / 2 ** 64))::INTEGER)] AS body FROM range(600) t(i)""")
+            1 + ({scaled(50_000)} ** (hash(i) / 2 ** 64))::INTEGER)] AS body
+        FROM range(600) t(i)""")
     by_hand = """
         WITH v AS (SELECT id, len(body) AS size, unnest(body) AS value FROM a)
         SELECT x.id, y.id, count(*) / x.size AS share FROM v x JOIN v y USING (value)
