@@ -73,6 +73,9 @@ def answers(data):
         dm.dedup(data, "Body", keep_min="Key").project('* EXCLUDE ("At")'),
         dm.clusters(data, "Body", **keyed),
         dm.profile(data, "Body"),
+        dm.duplicates(data, "Body", against=data, with_text=True, **keyed),
+        dm.neighbors(data, "Body", top=2, **keyed),
+        dm.link(data, data, "Body", with_text=True, **keyed),
     ]
     shown = dm.review(data, "Body", n=3, **keyed)
     return [*((result.columns, result.fetchall()) for result in found), shown.pairs]

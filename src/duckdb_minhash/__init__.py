@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .errors import MinhashError as MinhashError
+    from .frames.exact import contained as contained
+    from .frames.exact import link as link
+    from .frames.exact import nearest as nearest
+    from .frames.exact import neighbors as neighbors
     from .frames.plots import plot_bands as plot_bands
     from .frames.plots import plot_dropped as plot_dropped
     from .frames.plots import plot_similarities as plot_similarities
@@ -28,6 +32,7 @@ _EXPORTS = {
     "index.documents": ["MinHash", "simhash", "similarity"],
     "errors": ["MinhashError"],
     "frames.searches": ["clusters", "join", "pairs", "profile"],
+    "frames.exact": ["contained", "link", "nearest", "neighbors"],
     "frames.removal": ["dedup", "duplicates"],
     "index.lsh": ["MinHashLSH"],
     "frames.plots": ["plot_bands", "plot_dropped", "plot_similarities"],

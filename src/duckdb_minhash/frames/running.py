@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 
 from ..errors import MinhashError, blaming
@@ -48,9 +49,25 @@ class Search:
         with blaming(f"in {name} (see {name}_column and {name}_id)"):
             return self._stage(self.given[name], Roles(column, id, self.given["within"]))
 
+    def _with_like_ids(self, stored: Staged) -> Staged:
+        """duplicate_of is one column. An empty table's ids have no type to speak of."""
+        workspace, own = self.workspace, f"SELECT row_id FROM {self.tables[0].view}"
+        try:
+            workspace.sql(f"SELECT coalesce(({own}), row_id) FROM {stored.view}")
+        except duckdb.BinderException:
+            both = workspace.sql(f"SELECT ({own}), row_id FROM {stored.view}").types
+            if workspace.row(f"SELECT count(*) FROM {stored.view}")[0]:
+                raise MinhashError(
+                    f"ids must be of one type, got {both[0]} in data and {both[1]} in against; "
+                    "convert one, or leave out id and against_id"
+                ) from None
+            retyped = f"SELECT * REPLACE (NULL::{both[0]} AS row_id) FROM {stored.view}"
+            stored.view = workspace.create("VIEW", retyped)
+        return stored
+
     def against(self) -> Staged | None:
         if self.given["against"] is not None:
-            return self.other("against")
+            return self._with_like_ids(self.other("against"))
         for name in ("against_column", "against_id"):
             if self.given[name] is not None:
                 raise MinhashError(f"{name} needs against, got only {name}={self.given[name]!r}")
