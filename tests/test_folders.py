@@ -104,7 +104,9 @@ def test_parquet_keeps_its_schema_metadata_and_compression(run):
     assert rows(Path("gone.csv").read_text())[0][:3] == ["in/a.parquet", "2", "1"]
 
 
-@pytest.mark.parametrize("values", ["uuid(), '{}'::JSON, MAP {1: [2.5]}", "INTERVAL 3 MONTH"])
+@pytest.mark.parametrize(
+    "values", ["uuid(), '{}'::JSON, MAP {1: [2.5]}", "INTERVAL 3 MONTH", "'01:00:00+00'::TIMETZ"]
+)
 def test_parquet_keeps_types_that_arrow_lacks(run, values):
     select = f"SELECT {values}, (i // 2)::VARCHAR AS body FROM range(4) t(i)"
     duckdb.execute(f"COPY ({select}) TO 'a.parquet' (kv_metadata {{source: 'crawl'}})")

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ..atomic import settle
 from ..columns import arrays
-from . import headers, json_records, parquet
+from . import headers, json_records, parquet_copy
 from .reading import Files, compression_of, family
 from .records import from_texts, staying
 from .staging import StagedFiles
@@ -28,7 +28,7 @@ def can_copy(files: Files, format: str) -> bool:
     if files.is_delimited:
         named = (headers.read_header(files, path) for path in files.paths)
         return len({(h.fields, h.delimiter) for h in named if h.fields}) == 1
-    return format != "parquet" or len(files.paths) == 1
+    return format != "parquet" or (len(files.paths) == 1 and Path(files.paths[0]).is_file())
 
 
 def _own(table: StagedFiles, dropped: np.ndarray, file: int) -> np.ndarray:
@@ -99,7 +99,7 @@ def copy_to_file(
     """
     files = table.files
     if format == "parquet":
-        _finish(parquet.copy(files, files.paths[0], dropped, target))
+        _finish(parquet_copy.copy(files.paths[0], dropped, target))
         return
     is_named = [files.is_delimited and headers.read_header(files, p).fields for p in files.paths]
     first = next((i for i, own in enumerate(np.diff(table.starts)) if own or is_named[i]), 0)
@@ -128,7 +128,7 @@ def _mirror(files: Files, path: str, dropped: np.ndarray, target: Path) -> Itera
     if not dropped.size and files.size(path) == Path(path).stat().st_size:
         shutil.copyfile(path, target)
     elif files.format == "parquet":
-        yield from parquet.copy(files, path, dropped, target)
+        yield from parquet_copy.copy(path, dropped, target)
     else:
         kept = _kept(files, path, dropped, header=True, others=True)
         layout = json_records.layout_of(files, path) if files.is_json else "lines"

@@ -1,4 +1,4 @@
-"""Parquet files: their rows with their places, and a copy that keeps schema and metadata."""
+"""Parquet files as a table of their rows and positions."""
 
 import glob
 from collections.abc import Iterator
@@ -11,13 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..columns import arrays
 from ..errors import MinhashError
 from ..queries.quoting import literal
 from ..queries.ranking import category_ranks
 from ..queries.workspace import Workspace
 from .reading import Files
-from .records import staying
 
 _ERRORS = (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException)
 _PLACES = {"file_index", "file_row_number"}
@@ -28,7 +26,7 @@ def _exact(paths: list[str]) -> str:
     return literal([glob.escape(f"./{p}" if p.startswith("~") else p) for p in paths])
 
 
-def _reader(paths: list[str]) -> str:
+def reader(paths: list[str]) -> str:
     several = literal(len(paths) > 1)
     return f"read_parquet({_exact(paths)}, union_by_name := {several}, hive_partitioning := false)"
 
@@ -50,7 +48,7 @@ def _naming_the_file(workspace: Workspace, files: Files) -> Iterator[None]:
             raise
         for path in _filled(files):
             try:
-                workspace.row(f"SELECT max(hash(COLUMNS(*))) FROM {_reader([path])}")
+                workspace.row(f"SELECT max(hash(COLUMNS(*))) FROM {reader([path])}")
             except duckdb.Error as own:
                 cause = str(own).splitlines()[0]
                 raise MinhashError(f"cannot read {path!r} as Parquet: {cause}") from None
@@ -60,7 +58,7 @@ def _naming_the_file(workspace: Workspace, files: Files) -> Iterator[None]:
 def columns(workspace: Workspace, files: Files) -> dict[str, Any]:
     """The name and the type of each."""
     with _naming_the_file(workspace, files):
-        described = workspace.sql(f"FROM {_reader(_filled(files))}")
+        described = workspace.sql(f"FROM {reader(_filled(files))}")
         return dict(zip(described.columns, described.types, strict=True))
 
 
@@ -88,7 +86,7 @@ def store(
         if _PLACES & {name.lower() for name in names}:  # hidden by the file's own; this is serial
             position = "row_number() OVER () - 1"
         table = workspace.create(
-            "TABLE", f"SELECT {position} AS position{chosen} FROM {_reader(filled)}"
+            "TABLE", f"SELECT {position} AS position{chosen} FROM {reader(filled)}"
         )
     return table, np.array([counts.get(path, 0) for path in files.paths])
 
@@ -109,57 +107,3 @@ def arrow_ranks(files: Files, name: str) -> pa.ChunkedArray | None:
             chunks += file.read([name])[0].cast(kind).chunks
     column = pa.chunked_array(chunks, kind)
     return category_ranks(column, name) if is_ordered else column
-
-
-def _copy_with_duckdb(path: str, dropped: np.ndarray, target: Path, options: Any) -> None:
-    with duckdb.connect() as own:
-        own.register("gone", pa.table({"_minhash_row": arrays.from_numbers(dropped)}))
-        numbered = f"SELECT *, row_number() OVER () - 1 AS _minhash_row FROM {_reader([path])}"
-        listed = ", ".join(f"{name} {literal(value)}" for name, value in options.items() if value)
-        own.execute(
-            f"COPY (SELECT * EXCLUDE (_minhash_row) FROM ({numbered}) "
-            "WHERE _minhash_row NOT IN (FROM gone) ORDER BY _minhash_row) "
-            f"TO {literal(target)} (format parquet, use_tmp_file false, {listed})"
-        )
-
-
-def copy(files: Files, path: str, dropped: np.ndarray, target: Path) -> Iterator[None]:
-    """Write the file without the rows `dropped`, pausing after each row group."""
-    if not files.size(path):
-        target.touch()
-        return
-    reading = {"arrow_extensions_enabled": True, "coerce_int96_timestamp_unit": "us"}
-    with pq.ParquetFile(Path(path).absolute(), **reading) as source:
-        footer, metadata = source.metadata, source.metadata.metadata or {}
-        leaves = [source.schema.column(i) for i in range(footer.num_columns)]
-        codec = footer.row_group(0).column(0).compression if footer.num_row_groups else "SNAPPY"
-        if any(
-            leaf.converted_type == "INTERVAL" or leaf.logical_type.type == "TIME" for leaf in leaves
-        ):
-            # Arrow has no type for an interval, or for a time with a zone.
-            texts = {key.decode(): value.decode() for key, value in metadata.items()}
-            _copy_with_duckdb(path, dropped, target, {"compression": codec, "kv_metadata": texts})
-            return
-        decimals = {leaf.physical_type for leaf in leaves if leaf.logical_type.type == "DECIMAL"}
-        with pq.ParquetWriter(
-            target,
-            source.schema_arrow,
-            compression={"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4"}.get(codec, codec),
-            store_schema=False,
-            store_decimal_as_integer=bool(decimals & {"INT32", "INT64"}),
-            use_deprecated_int96_timestamps=any(leaf.physical_type == "INT96" for leaf in leaves),
-        ) as writer:
-            writer.add_key_value_metadata(metadata)
-            start = 0
-            for batch in source.iter_batches(_rows_in_a_group(footer), use_threads=False):
-                stays = staying(dropped, start, len(batch))
-                if stays.any():
-                    writer.write_batch(batch.filter(arrays.from_flags(stays)))
-                start += len(batch)
-                yield
-
-
-def _rows_in_a_group(footer: Any) -> int:
-    """As many as in the file's largest, within about 64 MB."""
-    groups = map(footer.row_group, range(footer.num_row_groups))
-    return max([1, *(group.num_rows // (1 + (group.total_byte_size >> 26)) for group in groups)])
