@@ -57,22 +57,20 @@ CREATE OR REPLACE TEMP MACRO lsh_dedup(
     tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL, normalize := NULL,
     passage := NULL, against := NULL, "index" := NULL
 ) AS TABLE
+    WITH _lsh_table AS NOT MATERIALIZED (FROM query(_lsh_from(tbl))),
     -- Read once: a stream, or a view that numbers its rows, would not be the same a second time.
-    WITH _lsh_left AS MATERIALIZED (
-        SELECT *, CASE WHEN _lsh_unquoted({id: _minhash_text(id)}, _lsh_row, 'lsh_dedup')
-                       THEN id END AS _lsh_row_id
-        FROM query(_lsh_from(tbl)) AS _lsh_row),
-    _lsh_right AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from(against), 'FROM _lsh_left'))),
+    _lsh_left AS MATERIALIZED (FROM _lsh_with_id('lsh_dedup', '_lsh_table', id)),
+    _lsh_right AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from(against), 'FROM _lsh_table'))),
     _lsh_index AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from("index"), 'SELECT NULL'))),
     _lsh_gone AS (
         SELECT #1 FROM _lsh_two_tables(
-            'lsh_dedup', '_lsh_left', _lsh_row_id, source, '_lsh_right', id, source,
+            'lsh_dedup', '_lsh_left', _lsh_key, source, '_lsh_right', id, source,
             "within", keep_max, keep_min, against IS NOT NULL, against || "index" IS NOT NULL,
             _lsh_options('duplicates', _lsh_given(
                 threshold, recall, bands, "rows", tokenizer, ngram, signatures, normalize,
                 json_object('passage', passage, 'against', against, 'index', "index"))),
             '_lsh_dropped'))
-    SELECT * EXCLUDE (_lsh_row_id) FROM _lsh_left WHERE _lsh_is_not_in(_lsh_row_id, '_lsh_gone');
+    SELECT * EXCLUDE (_lsh_key) FROM _lsh_left WHERE _lsh_is_not_in(_lsh_key, '_lsh_gone');
 COMMENT ON MACRO TABLE lsh_dedup IS
 $$The table without its near-duplicates. A row goes only for an earlier one that stays, reaches the threshold and has every one of its passages.
 Example: FROM lsh_dedup('docs', id, body)$$;

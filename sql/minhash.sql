@@ -1,13 +1,13 @@
 -- Signatures and what can be told from them.
 
-CREATE OR REPLACE TEMP MACRO _minhash_sign_any_length(_source, _options) AS CASE
+CREATE OR REPLACE TEMP MACRO _minhash_sign_any_length(_function, _source, _options) AS CASE
     WHEN _minhash_is_long(_source)
     THEN list_transform(
-        _minhash_padded(_source, _options), lambda _p: _minhash_sign(_p[1], _p[2]))[1]
-    ELSE _minhash_sign(_minhash_source(_source), _options) END;
+        _minhash_padded(_function, _source, _options), lambda _p: _minhash_sign(_p[1], _p[2]))[1]
+    ELSE _minhash_sign(_minhash_source(_function, _source), _options) END;
 
 CREATE OR REPLACE TEMP MACRO _minhash_signature(_function, _source, _k, _tokenizer, _ngram) AS
-    _minhash_sign_any_length(_source, json_object(
+    _minhash_sign_any_length(_function, _source, json_object(
         'function', _function, 'type', _minhash_type(_source), 'k', _k,
         'tokenizer', _tokenizer, 'ngram', _ngram, 'threads', current_setting('threads')));
 

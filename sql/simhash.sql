@@ -4,14 +4,15 @@ CREATE OR REPLACE TEMP MACRO _simhash_options(_function, _source) AS json_object
     'function', _function, 'type', _minhash_type(_source), 'threads', current_setting('threads'));
 
 CREATE OR REPLACE TEMP MACRO simhash(source) AS
-    _minhash_simhash(_minhash_source(source), _simhash_options('simhash', source));
+    _minhash_simhash(_minhash_source('simhash', source), _simhash_options('simhash', source));
 COMMENT ON MACRO simhash IS
 $$The 64-bit SimHash of a text's pieces between white space, or of a VARCHAR[]'s elements.
 Example: SELECT simhash('the quick brown fox')$$;
 
 CREATE OR REPLACE TEMP MACRO simhash128(source) AS
     list_transform(
-        [_minhash_simhash_halves(_minhash_source(source), _simhash_options('simhash128', source))],
+        [_minhash_simhash_halves(
+            _minhash_source('simhash128', source), _simhash_options('simhash128', source))],
         lambda _halves: (_halves[2]::UHUGEINT << 64::UHUGEINT) | _halves[1]::UHUGEINT)[1];
 COMMENT ON MACRO simhash128 IS
 $$The 128-bit SimHash, as a UHUGEINT. Its low half is simhash(source).

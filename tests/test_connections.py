@@ -168,3 +168,46 @@ def test_ten_thousand_queries_do_not_grow_memory():
             return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         print(-ask(1500) + ask(10000))"""
     assert int(processes.run(script)) < 15_000  # kilobytes
+
+
+def test_many_threads_need_no_more_memory(con):
+    con.execute("""
+        SET threads = 32; SET memory_limit = '500MB';
+        CREATE TABLE t AS SELECT i AS id,
+            array_to_string(range(i // 2 * 500, i // 2 * 500 + 300), ' ') || ' ' || i AS body
+        FROM range(21000) AS t(i)""")
+    for key in ("id", "id::VARCHAR"):
+        query = f"SELECT count(*), min(body) > '' FROM lsh_dedup('t', {key}, body)"
+        assert con.execute(query).fetchall() == [(10500, True)]
+
+
+def test_a_thread_that_outlives_the_main_one_can_search():
+    script = """
+        import threading
+        def search():
+            threading.main_thread().join()
+            import duckdb_minhash
+            con = duckdb_minhash.connect()
+            con.sql("CREATE TABLE t AS SELECT i, range(i, i + 50)::TEXT s FROM range(9000) t(i)")
+            print(con.execute("SELECT max(size) FROM lsh_clusters('t', i, s)").fetchall()[0][0])
+        threading.Thread(target=search).start()"""
+    assert processes.run(script, prelude="import duckdb_minhash.plugin\n") == "9000"
+
+
+@pytest.mark.heavy
+def test_a_database_whose_log_calls_minhash_can_be_recovered(tmp_path):
+    """The steps of docs/limits.md."""
+    processes.run(f"""
+        import os
+        con = duckdb_minhash.connect("{tmp_path}/docs.duckdb")
+        con.execute("CREATE TABLE t AS SELECT 'a b' AS s; CHECKPOINT")
+        con.execute("ALTER TABLE t ALTER s TYPE BIGINT[] USING minhash(s, 4)")
+        os._exit(0)""")
+    with connect() as signer, duckdb.connect() as plain:
+        sign = lambda text, k: signer.execute("SELECT minhash(?, ?)", [text, k]).fetchall()[0][0]  # noqa: E731
+        plain.create_function(
+            "minhash", sign, ["VARCHAR", "INTEGER"], "BIGINT[]", null_handling="special"
+        )
+        plain.execute(f"ATTACH '{tmp_path}/docs.duckdb' AS docs; CHECKPOINT docs; DETACH docs")
+        with duckdb.connect(tmp_path / "docs.duckdb") as recovered:
+            assert recovered.execute("FROM t").fetchall() == [(sign("a b", 4),)]

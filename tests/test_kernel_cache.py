@@ -61,3 +61,32 @@ def test_a_generic_cpu_gives_the_same_values(tmp_path):
     script = f"import pytest; raise SystemExit(pytest.main({tests}))"
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": tmp_path}
     assert " passed" in processes.run(script, **generic)
+
+
+def test_a_generic_cpu_is_not_taken_for_the_host():
+    script = """
+        from duckdb_minhash.kernels import jit, lanes
+        print(lanes.SHORTS, jit._source_digest())"""
+    found = [
+        processes.run(script, "", NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES=features).split()
+        for features in ("", "+avx512dq")
+    ]
+    assert [width for width, _ in found] == ["32", "64"]
+    assert found[0][1] != found[1][1]
+
+
+@pytest.mark.parametrize("pattern", ["*.nbc", "*.nbi"])
+def test_a_truncated_cache_file_is_written_again(tmp_path, pattern):
+    processes.run(SIGN_THE_FOX, NUMBA_CACHE_DIR=tmp_path)
+    for path in tmp_path.rglob(pattern):
+        path.write_bytes(path.read_bytes()[:40])
+    assert processes.run(SIGN_THE_FOX, NUMBA_CACHE_DIR=tmp_path) == FOX
+    assert min(path.stat().st_size for path in tmp_path.rglob(pattern)) > 40
+
+
+def test_the_package_runs_from_a_zip(installed, tmp_path):
+    archive = shutil.make_archive(tmp_path / "package", "zip", installed.parent)
+    script = f"""assert ".zip" in duckdb_minhash.__file__
+print(con.execute("SELECT minhash_normalize('É')").fetchall()[0][0]); {SIGN_THE_FOX}"""
+    found = processes.run(script, PYTHONPATH=archive, XDG_CACHE_HOME=tmp_path, NUMBA_CACHE_DIR="")
+    assert found.split() == ["e", FOX]

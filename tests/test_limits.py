@@ -7,9 +7,7 @@ import reference
 
 # The cap counts what allocators reserve, which is a few times what they use.
 CAPPED = """
-import re, resource
-def peak_megabytes():
-    return int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) >> 10
+import resource
 resource.setrlimit(resource.RLIMIT_DATA, ({0} << 30, {0} << 30))
 import duckdb, duckdb_minhash
 con = duckdb_minhash.connect(config={{"threads": 2}})
@@ -32,8 +30,8 @@ def test_a_100_megabyte_text_and_ten_million_elements():
         show("count(*) = 1 FROM lsh_dedup('t', 1, s)")
         show("minhash_agg(i, 16) = minhash(range(10000000), 16) FROM range(10000000) t(i)")
         show("set_jaccard(range(n), range(n // 2)) = 0.5 FROM range(10000000, 10000001) t(n)")
-        print(peak_megabytes())"""
-    *results, peak = processes.run(script, CAPPED.format(10)).split()
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)"""
+    *results, peak = processes.run(script, CAPPED.format(4)).split()
     assert results == ["True"] * 4
     assert int(peak) < 4000
 
@@ -52,10 +50,25 @@ def test_a_batch_of_more_than_two_gigabytes():
 
 
 @pytest.mark.heavy
-def test_a_value_above_a_gibibyte_is_refused():
-    script = """show("minhash(repeat('a b ', n), 4) FROM range(270000000, 270000001) t(n)")"""
-    found = processes.run(script, CAPPED.format(14))
-    assert "minhash: one value can hold up to 1073741824 bytes, got 1080000000" in found
+@pytest.mark.parametrize(
+    "call",
+    [
+        "minhash(s, 4) FROM t",
+        "minhash(repeat(x, 1000), 4) FROM u",
+        "simhash(s) FROM t",
+        "set_jaccard('a', s) FROM t",
+        "count(*) FROM lsh_self_join('t', 1, s)",
+    ],
+)
+def test_a_value_above_a_gibibyte_is_refused_before_it_is_copied(call):
+    script = f"""
+        con.execute("CREATE TABLE u AS SELECT repeat('a b ', 270000) AS x")
+        con.execute("CREATE VIEW t AS SELECT repeat(x, 1000) AS s FROM u")
+        show({call!r})
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)"""
+    *message, peak = processes.run(script, CAPPED.format(6)).splitlines()
+    assert "one value can hold up to 1073741824 bytes, got 1080000000" in message[0]
+    assert int(peak) < 1800  # DuckDB's own value is 1,030
 
 
 def test_nesting_has_a_limit(value):

@@ -52,12 +52,17 @@ CREATE OR REPLACE TEMP MACRO _minhash_variant(_x) AS {
     items: _minhash_members(CASE WHEN variant_typeof(_x) LIKE 'ARRAY%' THEN _x::VARIANT[] END)
 };
 
+-- A text that is too long is refused here, before DuckDB copies it for Arrow.
+CREATE OR REPLACE TEMP MACRO _minhash_fitting(_function, _x) AS CASE
+    WHEN (strlen(_x) > 1000000) IS NOT TRUE THEN _x
+    WHEN _minhash_fits(strlen(_x), json_object('function', _function)) THEN _x END;
+
 CREATE OR REPLACE TEMP MACRO _minhash_carried
-    (_x VARCHAR) AS _x,
-    (_x INTEGER) AS _x,  -- a bare NULL, which would otherwise fit two overloads equally
-    (_x VARIANT) AS _minhash_variant(_x),
-    (_x VARIANT[]) AS _minhash_members(_x),
-    (_x) AS replace_type(replace_type(replace_type(replace_type(
+    (_function, _x VARCHAR) AS _minhash_fitting(_function, _x),
+    (_function, _x INTEGER) AS _x,  -- a bare NULL, which would otherwise fit two overloads equally
+    (_function, _x VARIANT) AS _minhash_variant(_x),
+    (_function, _x VARIANT[]) AS _minhash_members(_x),
+    (_function, _x) AS replace_type(replace_type(replace_type(replace_type(
         replace_type(replace_type(replace_type(_x,
         NULL::BOOLEAN, NULL::UTINYINT),  -- DuckDB 1.4 garbles nested booleans in lossless Arrow
         NULL::UUID, NULL::VARCHAR),

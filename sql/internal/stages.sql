@@ -34,6 +34,12 @@ CREATE OR REPLACE TEMP MACRO _lsh_given(
 CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _row, _function) AS
     _lsh_accepts(_texts, _minhash_type(_row), json_object('function', _function));
 
+-- A table with its id as a column, for when that is needed twice: it may number the rows.
+CREATE OR REPLACE TEMP MACRO _lsh_with_id(_function, _tbl, _id) AS TABLE
+    SELECT *, CASE WHEN _lsh_unquoted({id: _minhash_text(_id)}, _lsh_row, _function)
+                   THEN _id END AS _lsh_key
+    FROM query_table(_tbl) AS _lsh_row;
+
 CREATE OR REPLACE TEMP MACRO _lsh_is_label(_id) AS typeof(_id) IN (
     'BIGINT', 'INTEGER', 'SMALLINT', 'TINYINT', 'UINTEGER', 'USMALLINT', 'UTINYINT');
 
@@ -55,9 +61,10 @@ CREATE OR REPLACE TEMP MACRO _lsh_hash(
         FROM _lsh_columns, query_table(_job) WHERE _lsh_accepted)
     SELECT _lsh_id, _lsh_within, _lsh_max, _lsh_min, _minhash_type(_lsh_within) AS within_type,
            CASE WHEN _minhash_is_long(_lsh_source)
-                THEN list_transform(_minhash_padded(_lsh_source, kind), lambda _p, _i:
+                THEN list_transform(_minhash_padded(_function, _lsh_source, kind), lambda _p, _i:
                     _lsh_feed(CASE WHEN _i = 1 THEN job END, label, _p[1], _p[2]))[1]
-                ELSE _lsh_feed(job, label, _minhash_source(_lsh_source), kind) END AS handle
+                ELSE _lsh_feed(job, label, _minhash_source(_function, _lsh_source), kind)
+           END AS handle
     FROM _lsh_labelled;
 
 -- One id that is NULL or repeats, with its count; or NULL.
@@ -137,11 +144,12 @@ CREATE OR REPLACE TEMP MACRO _lsh_two_tables(
     _lsh_between AS MATERIALIZED (
         SELECT _lsh_next_table(job, fed) AS job
         FROM _lsh_job, (SELECT count(handle) AS fed FROM _lsh_left_rows) WHERE _both),
-    _lsh_pointed AS NOT MATERIALIZED (FROM query_table(_right) WHERE _right_id IN (
+    _lsh_keyed AS NOT MATERIALIZED (FROM _lsh_with_id(_function, _right, _right_id)),
+    _lsh_pointed AS NOT MATERIALIZED (FROM _lsh_keyed WHERE _lsh_key IN (
         FROM query(if(_indexed, $$FROM _lsh_candidates('_lsh_index')$$, 'SELECT NULL')))),
     _lsh_right_rows AS NOT MATERIALIZED (FROM _lsh_hash(
-        _function, if(_indexed, '_lsh_pointed', _right), '_lsh_between',
-        _right_id, _right_source, _within, NULL, NULL)),
+        _function, if(_indexed, '_lsh_pointed', '_lsh_keyed'), '_lsh_between',
+        _lsh_key, _right_source, _within, NULL, NULL)),
     _lsh_both AS MATERIALIZED (
         FROM query(if(_both, $$FROM _lsh_left_and_right('_lsh_left_rows')$$, 'SELECT NULL'))),
     _lsh_rows AS NOT MATERIALIZED (

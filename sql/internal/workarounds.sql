@@ -8,10 +8,12 @@ CREATE OR REPLACE TEMP MACRO _minhash_text(_x) AS [alias(_x)][1];
 -- a macro's parameter. Only such an argument fits the first overload here. As the parameter of a
 -- lambda it then has a type, for the price of a copy.
 CREATE OR REPLACE TEMP MACRO _minhash_resolved
-    (_type INTEGER[], _x) AS list_transform([_x], lambda _known: _minhash_carried(_known))[1],
-    (_type, _x) AS _minhash_carried(CASE WHEN true THEN _x END);
+    (_type INTEGER[], _function, _x) AS
+        list_transform([_x], lambda _known: _minhash_carried(_function, _known))[1],
+    (_type, _function, _x) AS _minhash_carried(_function, CASE WHEN true THEN _x END);
 
-CREATE OR REPLACE TEMP MACRO _minhash_source(_x) AS _minhash_resolved(typeof(_x), _x);
+CREATE OR REPLACE TEMP MACRO _minhash_source(_function, _x) AS
+    _minhash_resolved(typeof(_x), _function, _x);
 
 -- Arrow takes 2 GB of text in one call, and DuckDB calls with up to 2,048 rows whatever their size.
 -- A lambda is called with up to 2,048 list elements, so padding a long text with NULLs makes it
@@ -21,14 +23,15 @@ CREATE OR REPLACE TEMP MACRO _minhash_is_long(_x) AS CASE
     WHEN typeof(_x) IN ('VARCHAR', 'JSON') AND _minhash_text(_x) SIMILAR TO '(\w+|"[^"]*"|\.)+'
     THEN strlen(_x::VARCHAR) > 1000000 ELSE false END;
 
--- Each element is (text, options). A text that is too long is refused before it is copied.
-CREATE OR REPLACE TEMP MACRO _minhash_padded(_x, _options) AS CASE
-    WHEN _minhash_fits(strlen(_x::VARCHAR), _options)
-    THEN list_resize([(_x::VARCHAR, _options)], strlen(_x::VARCHAR) // 500000, (NULL, _options)) END;
+-- Each element is (text, options).
+CREATE OR REPLACE TEMP MACRO _minhash_padded(_function, _x, _options) AS list_resize(
+    [(_minhash_fitting(_function, _x::VARCHAR), _options)],
+    strlen(_x::VARCHAR) // 500000, (NULL, _options));
 
 -- Whether a row's id is missing from a table of ids. An anti join's sides may be swapped, and then
 -- the whole of the user's table would be hashed. A mark join's never are.
-CREATE OR REPLACE TEMP MACRO _lsh_is_not_in(_id, _ids) AS (_id IN (FROM query_table(_ids))) IS NOT TRUE;
+CREATE OR REPLACE TEMP MACRO _lsh_is_not_in(_id, _ids) AS
+    (_id IN (FROM query_table(_ids))) IS NOT TRUE;
 
 -- The text of a query that reads a table, view, CTE or file. query_table() drops the schema 'main'
 -- from a name, and on DuckDB 1 cuts a path at its dots. What is no name of up to three parts is a

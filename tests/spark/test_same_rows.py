@@ -4,6 +4,7 @@ import datetime
 import math
 import random
 
+import dedup_cases
 import pyarrow as pa
 import pytest
 
@@ -72,6 +73,25 @@ CALLS = {
         lambda df: lsh.dedup(df, "body", id="id", within=["shop", "label"]).drop("score"),
         "SELECT * EXCLUDE (score) FROM lsh_dedup('docs', id, body, within := (shop, label))",
     ),
+    "exact": (
+        lambda df: lsh.pairs(df, "body", id="id", threshold=0.4, recall=1, tokenizer="text"),
+        "FROM lsh_self_join('docs', id, body, threshold := 0.4, recall := 1, tokenizer := 'text')",
+    ),
+    "against": (
+        lambda df: lsh.duplicates(
+            df.where("id % 3 <> 0"),
+            "body",
+            id="id",
+            against=df.where("id % 3 = 0"),
+            keep_max="score",
+            threshold=0.5,
+            recall=1,
+            passage=2,
+        ),
+        "WITH l AS (FROM docs WHERE id % 3 <> 0), r AS (FROM docs WHERE id % 3 = 0)"
+        "FROM lsh_duplicates('l', id, body, against := 'r', keep_max := score, threshold := 0.5,"
+        " recall := 1, passage := 2)",
+    ),
     "clusters": (
         lambda df: lsh.clusters(df, "body", id="name", ngram=2),
         "FROM lsh_clusters('docs', name, body, ngram := 2)",
@@ -139,7 +159,7 @@ def test_tasks_that_fail_halfway_and_are_retried_change_nothing(
     call, sql = CALLS["duplicates"]
     assert_same(call(docs.mapInArrow(iter, docs.schema)), con, sql)
     failed = {path.name for path in tmp_path.iterdir()}
-    assert failed == {"input", "entries", "routes", "search", "roots"}
+    assert failed == {"input", "entries", "routes", "matches", "roots"}
 
 
 def test_signatures_from_spark_join_with_those_from_duckdb(spark, docs, con, setting, tmp_path):
@@ -185,6 +205,16 @@ def test_the_two_sides_of_a_join_keep_their_types(spark):
     }
 
 
+@pytest.mark.parametrize("options", [{}, {"passage": 0}, {"normalize": True}], ids=str)
+def test_the_right_rows_stay(spark, options):
+    cases = {name: x for name, x in dedup_cases.CASES.items() if x[1] == options}
+    rows = [(name, i, text) for name, case in cases.items() for i, text in enumerate(case[0])]
+    df = spark.createDataFrame(rows, "name string, i int, body string")
+    df = df.withColumn("id", F.struct("name", "i"))
+    kept = lsh.dedup(df, "body", id="id", within="name", **options).select("name", "i").collect()
+    assert sorted(map(tuple, kept)) == sorted((x, i) for x in cases for i in cases[x][2])
+
+
 def test_an_empty_table_gives_no_rows(docs):
     assert lsh.clusters(docs.limit(0), "body", id="id").collect() == []
 
@@ -215,7 +245,7 @@ def test_long_chains_are_connected_in_few_turns(spark, setting, monkeypatch):
     ("body", "kept"),
     [
         ("'a b c d e f g h'", 1),
-        ("concat('a b c d e f g h i j k l m n o p q r s t u v w x y z ', id)", 1),
+        ("concat(repeat('a b c d e f g h i j k l m n o p q r s t u v w x y z ', 2), id)", 1),
         ("concat('a b c d e f g h ', id)", 100_000),
     ],
     ids=["equal", "nearly equal", "just under the threshold"],

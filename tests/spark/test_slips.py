@@ -64,6 +64,14 @@ def test_a_join_checks_both_tables(df, options, message):
         lsh.join(df, df, "body", id="id", **options)
 
 
+def test_within_cannot_be_text_on_one_side_only(df):
+    texts = df.withColumn("repeated", df["repeated"].cast("double").cast("string"))
+    with pytest.raises(
+        MinhashError, match="^join: within must be text on both sides or on neither"
+    ):
+        lsh.join(df, texts, "body", id="id", within="repeated")
+
+
 def test_only_a_batch_dataframe_is_a_table(spark):
     with pytest.raises(MinhashError, match="^dedup: the table must be a Spark DataFrame, got str"):
         lsh.dedup("docs", "body", id="id")

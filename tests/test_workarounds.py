@@ -1,0 +1,120 @@
+"""One test for each trick of sql/internal/workarounds.sql, which fails when DuckDB changes."""
+
+import itertools
+
+import duckdb
+import pyarrow as pa
+import pytest
+
+from duckdb_minhash.joins.intake import Intake
+from duckdb_minhash.udfs import running, stages
+
+
+@pytest.fixture
+def rows(con):
+    con.execute("""CREATE TABLE t AS SELECT i AS id, 'w' || i // 2 AS body FROM range(6) t(i);
+                   CREATE TABLE u AS SELECT id + 10 AS id, body FROM t""")
+    return lambda sql: sorted(con.execute(sql).fetchall())
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    """The number of rows in each batch that a job is fed."""
+    sizes, feed = [], Intake.feed
+    monkeypatch.setattr(
+        Intake, "feed", lambda x, *given: sizes.append(len(given[0])) or feed(x, *given)
+    )
+    return sizes
+
+
+def test_the_text_of_an_expression_can_be_read(rows):
+    assert rows("SELECT DISTINCT _minhash_text(body) AS x, _minhash_text('a') FROM t") == [
+        ("body", "'a'")
+    ]
+
+
+def test_a_source_of_a_type_that_is_known_late_gets_its_overload(rows):
+    query = "SELECT minhash(max(v), 4) = minhash('w2', 4) FROM (SELECT max(body)::VARIANT v FROM t)"
+    assert rows(query.replace("max(v)", "any_value(v)")) == [(True,)]
+
+
+def test_padding_gives_long_texts_calls_of_their_own(con, rows):
+    con.create_function(
+        "batch", lambda x: pa.array([len(x)] * len(x)), ["INTEGER"], "BIGINT", type="arrow"
+    )
+    query = (
+        "SELECT max(list_transform(range(id, id + 2048), lambda x: batch(x::INTEGER))[1]) FROM t"
+    )
+    assert rows(query) == [(2048,)]
+    long = "WITH l AS MATERIALIZED (SELECT id, repeat(body || ' ', 500000) AS s FROM t)"
+    assert rows(f"{long} SELECT id FROM lsh_dedup('l', id, s)") == [(0,), (2,), (4,)]
+
+
+def test_dedup_never_hashes_the_whole_table(con, rows):
+    ((_, plan),) = rows("EXPLAIN (FORMAT JSON) FROM lsh_dedup('t', id, body)")
+    assert "MARK" in plan and "RIGHT_ANTI" not in plan
+
+
+def test_query_table_still_drops_the_schema(rows):
+    assert rows("WITH t AS (SELECT 'cte') FROM query_table('main.t')") == [("cte",)]
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "SELECT id FROM lsh_duplicates('t', id, body)",
+        "SELECT id FROM lsh_duplicates('t', id, body, keep_min := id)",
+        "SELECT id + 1 AS id FROM lsh_dedup('t', id, body)",
+        "SELECT id_b AS id FROM lsh_self_join('t', id, body)",
+        "SELECT left_id AS id FROM lsh_join('t', id, body, 'u', id, body) WHERE left_id % 2",
+        "SELECT id FROM lsh_clusters('t', id, body) WHERE id > cluster",
+        "SELECT unnest([1, copies, 5]) AS id FROM lsh_profile('t', id, body)",
+        "SELECT id FROM lsh_index('t', id, body) WHERE id % 2",
+        "SELECT id_b AS id FROM simhash_self_join('t', id, simhash(body), distance := 0)",
+    ],
+)
+def test_a_correlated_subquery_runs_a_macro_once(con, rows, batches, inner):
+    con.execute(f"CREATE TEMP VIEW found AS {inner}")
+    for source in (f"({inner})", "found"):
+        kept = rows(f"SELECT id FROM t WHERE NOT EXISTS (FROM {source} d WHERE d.id = t.id)")
+        assert kept == [(0,), (2,), (4,)]
+        beside = rows(f"SELECT DISTINCT t.id FROM t, LATERAL (FROM {source} d WHERE d.id = t.id)")
+        assert beside == [(1,), (3,), (5,)]
+    assert set(batches) <= {6} and len(batches) <= 8
+
+
+def test_a_call_that_depends_on_an_outer_row_says_what_to_write(rows):
+    with pytest.raises(duckdb.Error, match="lsh_self_join: .* outer row.* write it in a CTE"):
+        rows("FROM t, LATERAL (FROM lsh_self_join('u', id, body, threshold := 1 / (t.id + 1)))")
+
+
+def test_equal_calls_are_jobs_of_their_own_and_a_prepared_one_runs_again(con, rows):
+    call = "SELECT id_a FROM lsh_self_join('{}', id, body)".format
+    both = rows(" UNION ALL ".join(map(call, "tut")))
+    assert both == [(i,) for i in (0, 0, 2, 2, 4, 4, 10, 12, 14)]
+    con.execute(f"PREPARE pairs AS {call('t')}; EXECUTE pairs; DELETE FROM t WHERE id = 0")
+    assert rows("EXECUTE pairs") == [(2,), (4,)]
+
+
+def test_a_long_search_returns_to_duckdb_between_steps(rows, monkeypatch):
+    work, calls = stages.running.Job.work, itertools.count()
+    monkeypatch.setattr(
+        stages.running.Job, "work", lambda job, _: next(calls) > 100 and work(job, 1)
+    )
+    assert len(rows("FROM lsh_self_join('t', id, body)")) == 3
+    assert next(calls) == 130  # the start, 128 steps and the finish
+
+
+def test_a_job_is_forgotten_when_it_ends_fails_or_is_left(con, rows):
+    running.JOBS.clear()
+    rows("FROM lsh_dedup('t', id, body); EXPLAIN FROM lsh_dedup('t', id, body)")
+    with pytest.raises(duckdb.Error, match="unique"):
+        rows("FROM lsh_dedup('t', id // 2, body)")
+    assert not running.JOBS
+    for _ in range(3):
+        with pytest.raises(duckdb.Error, match="Conversion"):
+            rows("FROM lsh_self_join('t', id, body::INTEGER::VARCHAR)")
+    assert len(running.JOBS) <= 1
+    many = "WITH m AS (SELECT i, 'x' AS s FROM range(100000) t(i)) FROM lsh_self_join('m', i, s)"
+    assert len(rows("FROM lsh_dedup('t', id, body)")) == 3 and not running.JOBS
+    assert len(rows(f"{many.replace('100000', '3000')} LIMIT 5")) == 5
