@@ -20,12 +20,12 @@ CREATE OR REPLACE TEMP MACRO lsh_index(
     passage := NULL
 ) AS TABLE
     WITH _lsh_left AS MATERIALIZED (
-        SELECT id AS _lsh_row_id, source AS _lsh_row_source,
-               _lsh_checksum(_lsh_row_source) AS _lsh_row_checksum
-        FROM query(_lsh_from(tbl)) AS _lsh_row
-        WHERE _lsh_unquoted({
-            id: _minhash_text(id), source: _minhash_text(source), within: _minhash_text("within")
-        }, _lsh_row, 'lsh_index'))
+        SELECT CASE WHEN _lsh_unquoted({
+                   id: _minhash_text(id), source: _minhash_text(source),
+                   within: _minhash_text("within")}, _lsh_row, 'lsh_index')
+               THEN id END AS _lsh_row_id,
+               source AS _lsh_row_source, _lsh_checksum(_lsh_row_source) AS _lsh_row_checksum
+        FROM query(_lsh_from(tbl)) AS _lsh_row)
     FROM _lsh_one_table('lsh_index', '_lsh_left', _lsh_row_id, _lsh_row_source, NULL, _lsh_options(
         'index', _lsh_given(threshold, recall, bands, "rows", tokenizer, ngram, signatures,
                             normalize, json_object('passage', passage))), '_lsh_index_rows')

@@ -5,9 +5,10 @@ import processes
 import pytest
 import reference
 
-# The cap counts what allocators reserve, which is a few times what they use.
+# The cap counts what allocators reserve, which is more than they use.
 CAPPED = """
-import resource
+import os, resource
+os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own reserves a gibibyte at a time
 resource.setrlimit(resource.RLIMIT_DATA, ({0} << 30, {0} << 30))
 import duckdb, duckdb_minhash
 con = duckdb_minhash.connect(config={{"threads": 2}})

@@ -56,16 +56,20 @@ CREATE OR REPLACE TEMP MACRO _lsh_hash(
         FROM query_table(_tbl) AS _lsh_row),
     _lsh_labelled AS (
         SELECT *, json_object('function', _function, 'type', _minhash_type(_lsh_source)) AS kind,
-               CASE WHEN _lsh_is_label(_lsh_id) THEN _lsh_id::BIGINT
+               -- A text that is too long is refused first, since the join below may copy it.
+               CASE WHEN CASE WHEN _minhash_is_long(_lsh_source)
+                              THEN NOT _minhash_fits(strlen(_lsh_source::VARCHAR), kind) END
+                    THEN NULL
+                    WHEN _lsh_is_label(_lsh_id) THEN _lsh_id::BIGINT
                     ELSE (hash(_lsh_id) >> 1)::BIGINT END AS label
-        FROM _lsh_columns, query_table(_job) WHERE _lsh_accepted)
+        FROM _lsh_columns WHERE _lsh_accepted)
     SELECT _lsh_id, _lsh_within, _lsh_max, _lsh_min, _minhash_type(_lsh_within) AS within_type,
            CASE WHEN _minhash_is_long(_lsh_source)
                 THEN list_transform(_minhash_padded(_function, _lsh_source, kind), lambda _p, _i:
                     _lsh_feed(CASE WHEN _i = 1 THEN job END, label, _p[1], _p[2]))[1]
                 ELSE _lsh_feed(job, label, _minhash_source(_function, _lsh_source), kind)
            END AS handle
-    FROM _lsh_labelled;
+    FROM _lsh_labelled, query_table(_job);
 
 -- One id that is NULL or repeats, with its count; or NULL.
 CREATE OR REPLACE TEMP MACRO _lsh_id_fault(_tbl) AS TABLE

@@ -14,7 +14,7 @@ _NUMBER_THE_ROWS = Advice(
     "use a key column, or number the rows with row_number() OVER ()",
     *["use a key column, or give none to number the rows"] * 2,
 )
-_SAY_WHICH = Advice(
+SAY_WHICH = Advice(
     *(
         f"write {yes} if it is, or {no} if the lists are sets"
         for yes, no in (
@@ -57,7 +57,7 @@ def check_sources(signatures: bool | None, kinds: list[SqlType], lists: list[lis
             check_lengths(shortest, longest)
         elif signatures is None and shortest == longest and sum(x.wide for x in batches) > 0:
             raise MinhashError(
-                f"source looks like signatures (lists of {longest} huge BIGINTs)", _SAY_WHICH
+                f"source looks like signatures (lists of {longest} huge BIGINTs)", SAY_WHICH
             )
     if len(kinds) == 2 and not signatures:
         check_comparable(*kinds)
