@@ -82,6 +82,6 @@ def without_signatures() -> Iterator[None]:
     try:
         yield
     except MinhashError as error:
-        if error.advice is not checks._SAY_WHICH:
+        if error.advice is not checks.SAY_WHICH:
             raise
         raise MinhashError(error.cause, _SETS_ONLY) from None
