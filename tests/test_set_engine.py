@@ -161,3 +161,29 @@ def test_the_work_for_a_templated_row_does_not_grow_with_the_table(shape, measur
             assert len(found) == top * rows
             each.append(sum(work) / rows)
         assert each[1] <= 1.3 * each[0] + 20
+
+
+def test_a_task_ends_early_where_the_rows_become_costly(work):
+    """The cheap rows of the first scopes must not set the size of a task for the last one."""
+    rng = random.Random(0)
+    rows = {i: ({i // 2, -1 - i}, i // 2) for i in range(60_000)}
+    rows |= {60_000 + i: (set(rng.sample(range(-900, 0), 300)), 60_000) for i in range(3_000)}
+    assert len(run(set_searches.neighbors, table_of(rows), threads=1)) == len(rows)
+    assert 2 * search.TASK_WORK < max(work) < 2.1 * search.TASK_WORK
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("scopes", [1, 2])
+def test_weak_matches_of_common_elements_are_exact_without_reading_their_lists(
+    measure, scopes, work
+):
+    rng = random.Random(scopes)
+    left, right = (
+        {i: ({int(900 ** rng.random()) for _ in range(20 + i % 30)}, i % scopes) for i in range(n)}
+        for n in (16, 5000)
+    )
+    tables = table_of(left), table_of(right)
+    found = run(set_searches.nearest_rows, *tables, measure=MEASURES[measure], top=5)
+    oracle.assert_same(found, oracle.nearest(oracle.pairs(left, right, measure), 5))
+    postings = sum(len(a & b) for a, x in left.values() for b, y in right.values() if x == y)
+    assert sum(work) < postings / 3

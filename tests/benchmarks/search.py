@@ -134,7 +134,7 @@ def by_decontaminate(con):
             con.execute(f"COPY ({texts}) TO '{folder}/train/{part}.jsonl'")
         con.execute(f"""
             COPY (SELECT 'a' AS eval_key, id AS eval_instance_index, 'test' AS split,
-                         body AS question FROM a) TO '{folder}/evals/a.jsonl'""")
+                         id AS doc_id, body AS question FROM a) TO '{folder}/evals/a.jsonl'""")
         done = subprocess.run([python, "-c", DECON, folder], capture_output=True, check=True)
     return float(done.stdout.split()[-1])
 

@@ -11,8 +11,8 @@ from ..kernels.overlap.vocabulary import Vocabulary, census, look_up
 from ..kernels.overlap.weights import Weights, idf
 from ..kernels.sets import Sets, divided
 
-# What a search holds for each, at its peak.
-_ELEMENT_BYTES = 64
+# What a search holds for each at its peak, if few elements repeat.
+_ELEMENT_BYTES = 96
 _ROW_BYTES = 256
 _STRETCH = 1 << 12  # hashes that stand in for a row, where there are no rows
 
@@ -31,7 +31,7 @@ class Table(NamedTuple):
         return bytes_of(self.sizes.size, int(self.sizes.sum()))
 
     def in_order(self, rows: np.ndarray) -> np.ndarray:
-        return rows[np.argsort(self.labels[rows], kind="stable")]
+        return rows[ragged.ascending(self.labels[rows])]
 
     def side(self, rows: np.ndarray) -> Side:
         return Side(self.sets(rows), self.totals[rows], self.scopes[rows])

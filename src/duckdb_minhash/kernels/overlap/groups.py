@@ -10,8 +10,9 @@ import numpy as np
 
 from .. import ragged
 from ..jit import Index, IndexIn, U, Words, WordsIn, helper, kernel
+from ..join.identity import number_equal
 from ..mixing import GOLDEN, mix
-from ..sets import Sets, number
+from ..sets import Sets
 from .vocabulary import Vocabulary, in_pieces, may_hold, number_of
 
 
@@ -100,11 +101,6 @@ def _identify(
         out[row] = mix(key)
 
 
-def _small(values: np.ndarray) -> np.ndarray:
-    """NumPy sorts 16-bit keys by radix."""
-    return values.astype(np.uint16) if 0 <= values.min() <= values.max() < 1 << 16 else values
-
-
 def group(side: Side, other: Vocabulary | None, threads: int, least: int = 1) -> Groups:
     """The groups of the rows that have elements of `other`, as for `narrow`, or that have any."""
     sets = narrow(side.sets, other, threads, least) if other else side.sets
@@ -115,11 +111,13 @@ def group(side: Side, other: Vocabulary | None, threads: int, least: int = 1) ->
 
     in_pieces(identify, sets, threads)
     rows = np.flatnonzero(sets.sizes)
-    numbers, firsts = number(keys[rows])
+    keys = keys[rows]
+    numbers, firsts = number_equal(keys, keys, threads)
     members, offsets = ragged.group(numbers, firsts.size)
     firsts = rows[firsts]
-    ranks = [side.totals[firsts], side.scopes[firsts]]
-    order = np.lexsort([_small(rank) for rank in ranks]) if rows.size else rows
+    order = ragged.ascending(side.totals[firsts])
+    if side.scopes.any():
+        order = order[ragged.ascending(side.scopes[firsts[order]])]
     firsts = firsts[order]
     return Groups(
         np.require(sets.elements, requirements="W"),

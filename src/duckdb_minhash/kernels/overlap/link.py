@@ -68,12 +68,13 @@ def _tied(
     """Whether a second group is as good as the best. If not, two groups can link all their rows."""
     groups = other.postings.groups
     heads_only = groups._replace(stops=np.minimum(groups.stops, groups.heads + 1))
-    index, counts = other.postings._replace(groups=heads_only), [np.empty(0, np.int64)]
+    index, tied = other.postings._replace(groups=heads_only), np.zeros(own.wanted.size, bool)
     floors = own.scores[which]
     for wave in search_all(index, own.postings.groups, which, floors, measure, 2, threads):
-        counts += [found.counts for found in wave]
+        for found in wave:
+            tied[found.groups] = found.counts > 1
         yield
-    return np.concatenate(counts) > 1
+    return tied[which]
 
 
 def _take(groups: Groups, which: np.ndarray, counts: np.ndarray) -> np.ndarray:

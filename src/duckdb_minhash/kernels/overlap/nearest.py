@@ -108,12 +108,13 @@ def nearest(
     others = queries is indexed
     groups, index = prepare(queries, indexed, rule, threads, known)
     yield 0.0
-    which = np.arange(groups.starts.size)
+    which, done = np.arange(groups.starts.size), 0
     floors = np.full(which.size, rule.threshold, np.float64)
     for wave in search_all(index, groups, which, floors, rule.measure, top + others, threads):
         for found in wave:
             yield from _pages(groups, found, top, others)
-        yield (wave[-1].groups.item(-1) + 1) / which.size
+            done += found.groups.size
+        yield done / which.size
 
 
 def merge(pages: list[Matches], top: int) -> Matches:

@@ -1,6 +1,7 @@
 """The best rows of an index for each of many queries."""
 
 import threading
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ from .sweep import NEVER, cost_of_sweep, sweep
 
 TASK_WORK = 1 << 21  # in postings: some milliseconds
 _TASKS_A_THREAD = 16  # between two chances to stop
-_ROOM = 1 << 16  # results of one call of the kernel
+_ROOM = 1 << 18  # results of one call of the kernel
 _GROWTH = 4
 
 
@@ -82,10 +83,10 @@ def _search_each(
     rows: Index,
     scores: Floats,
 ) -> int:
-    """Return how many queries there was room for."""
+    """Return how many queries there was room and time for."""
     n = 0
     for i in range(which.size):
-        if n + top > rows.size:
+        if n + top > rows.size or s.state[WORK] > 2 * TASK_WORK:
             return i
         search(index, queries, which[i], measure, floors[i], top, s)
         counts[i] = found = s.state[FOUND]
@@ -116,32 +117,36 @@ def search_all(
     top: int,
     threads: int,
 ) -> Iterator[list[Found]]:
-    """Search for the groups `which`, each with its floor, a fraction of a second at a time."""
+    """Search for the groups `which`, each with its floor: in no order, and in short waves."""
     top = max(min(top, index.groups.members.size), 1)
     scratches: dict[int, Scratch] = {}
 
-    def work(part: slice) -> list[Found]:
+    def work(part: range) -> Found:
         thread = threading.get_ident()
         if thread not in scratches:
             scratches[thread] = new_scratch(index, queries, top)
-        s, at, results = scratches[thread], part.start, []
-        while at < part.stop:
-            own, s.state[WORK] = slice(at, part.stop), 0
-            room = min(top * (part.stop - at), top + _ROOM)
-            out = np.empty(part.stop - at, np.int64), np.empty(room, np.int64), np.empty(room)
-            done = _search_each(index, queries, which[own], floors[own], measure, top, s, *out)
-            counts = out[0][:done]
-            rows, scores = (column[: counts.sum()].copy() for column in out[1:])
-            results.append(Found(which[own][:done], counts, rows, scores, s.state.item(WORK)))
-            at += done
-        return results
+        s, own = scratches[thread], slice(part.start, part.stop)
+        room, s.state[WORK] = min(top * len(part), top + _ROOM), 0
+        out = np.empty(len(part), np.int64), np.empty(room, np.int64), np.empty(room)
+        done = _search_each(index, queries, which[own], floors[own], measure, top, s, *out)
+        counts = out[0][:done]
+        rows, scores = (column[: counts.sum()].copy() for column in out[1:])
+        return Found(which[own][:done], counts, rows, scores, s.state.item(WORK))
 
-    at, step, tasks = 0, 4, threads
-    while at < which.size:
-        stop = min(at + step * tasks, which.size)
-        step = min(step, (stop - at) // tasks + 1)
-        parts = [slice(start, min(start + step, stop)) for start in range(at, stop, step)]
-        wave = [found for results in parallel.run(work, parts, threads) for found in results]
+    # Each wave's tasks are sized by the work that the last one's queries took.
+    waiting, left, step, tasks = deque([range(which.size)]), which.size, 4, threads
+    while left:
+        parts: list[range] = []
+        while waiting and len(parts) < tasks:
+            first = waiting.popleft()
+            parts.append(first[:step])
+            waiting.extendleft([first[step:]] * (len(first) > step))
+        wave = parallel.run(work, parts, threads)
         yield wave
-        each = sum(found.work for found in wave) // (stop - at) + 1
-        at, step, tasks = stop, min(TASK_WORK // each + 1, 16 * step), _TASKS_A_THREAD * threads
+        rests = [part[found.counts.size :] for part, found in zip(parts, wave, strict=True)]
+        waiting.extendleft(filter(None, reversed(rests)))
+        done = sum(found.counts.size for found in wave)
+        left, tasks = left - done, _TASKS_A_THREAD * threads
+        step = min(TASK_WORK * done // sum(found.work for found in wave), 64 * step)
+        # The last wave is spread over the threads, but not so thinly that they queue for the GIL.
+        step = min(step, max(left // tasks, step // 8)) + 1

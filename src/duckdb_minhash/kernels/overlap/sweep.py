@@ -17,9 +17,10 @@ _LANE = 0xFFFF
 _TILE = 4 * SHORTS  # groups whose counts are in registers at once
 _STRIDE = 6  # bitmaps between two looks at whether a tile can still place
 
-# Measured against a posting that is added to a tally:
+# Estimates, in units of a posting that is added to a tally:
 _POSTINGS_A_UNIT = 3
 _GROUPS_A_UNIT = 400  # in one bitmap
+_UPKEEP = 6  # bitmaps that cost as much as reading and clearing the counts
 
 
 @helper
@@ -27,7 +28,7 @@ def cost_of_sweep(query: Query, s: Scratch) -> int:
     """In postings."""
     if query.lists > _LANE // 4:
         return NEVER
-    bitmaps, postings = 6, 0  # reading and clearing the counts costs as much as a few
+    bitmaps, postings = _UPKEEP, 0
     for turn in range(query.lists):
         place = U(s.order[U(turn)])
         bitmaps += s.places[place] >= 0
@@ -97,35 +98,43 @@ def _count_common(index: Postings, tile: int, bitmaps: int, need: int, s: Scratc
 
 
 @helper
+def _sweep_tile(
+    index: Postings, query: Query, tile: int, bitmaps: int, unit: int, s: Scratch
+) -> int:
+    """Consider a tile's groups, and return how many bitmaps that took."""
+    groups, measure = index.groups, query.measure
+    low, high = max(tile, query.low), min(tile + _TILE, query.high)
+    lightest = least(measure, s.scores[0], query.total)
+    weight = needed(measure, s.scores[0], max(groups.totals[U(low)], lightest), query.total)
+    if weight > query.weight or groups.totals[U(high - 1)] < lightest:
+        return 0
+    need = int(weight * (1 / unit)) + 1
+    done = _count_common(index, tile, bitmaps, need, s)
+    for run in range(tile, tile + _TILE * (done > bitmaps), SHORTS):
+        passed = lanes_at_least(load(s.counts, run), need)
+        while passed:
+            group = run + trailing_zeros(passed)
+            passed &= passed - U(1)
+            most = min(Signed(s.counts[U(group)]) * unit, query.weight)
+            s.state[WORK] += 2
+            fresh = low <= group < high and could_place(groups, group, query, most, s)
+            if fresh and s.tallies[U(group)] >= 0:
+                consider(groups, group, query, most if unit == 1 else -1, s)
+    return done
+
+
+@helper
 def sweep(index: Postings, query: Query, s: Scratch) -> None:
     """Consider every group of the query's scope that has not been."""
-    groups, measure = index.groups, query.measure
     unit = query.weight // (_LANE - query.lists) + 1
-    bitmaps, per_unit = _count_rare(index, query, unit, s), 1 / unit
+    bitmaps = _count_rare(index, query, unit, s)
     # The best groups tend to have totals near the query's, and meeting them early raises the bar.
     first, stop = query.low // _TILE, (query.high - 1) // _TILE + 1
-    middle = min(first_at_least(groups.totals, query.low, query.high, query.total), query.high - 1)
-    middle, read = middle // _TILE, 0
+    middle = first_at_least(index.groups.totals, query.low, query.high - 1, query.total) // _TILE
+    read = 0
     for step in range(stop - first):
         tile = (middle + step if middle + step < stop else stop - 1 - step) * _TILE
-        low, high = max(tile, query.low), min(tile + _TILE, query.high)
-        lightest = least(measure, s.scores[0], query.total)
-        weight = needed(measure, s.scores[0], max(groups.totals[U(low)], lightest), query.total)
-        if weight > query.weight or groups.totals[U(high - 1)] < lightest:
-            continue
-        need = int(weight * per_unit) + 1
-        done = _count_common(index, tile, bitmaps, need, s)
-        read += done + 6
-        for run in range(tile, tile + _TILE * (done > bitmaps), SHORTS):
-            passed = lanes_at_least(load(s.counts, run), need)
-            while passed:
-                group = run + trailing_zeros(passed)
-                passed &= passed - U(1)
-                most = min(Signed(s.counts[U(group)]) * unit, query.weight)
-                s.state[WORK] += 2
-                fresh = low <= group < high and could_place(groups, group, query, most, s)
-                if fresh and s.tallies[U(group)] >= 0:
-                    consider(groups, group, query, most if unit == 1 else -1, s)
-    for group in range(first * _TILE, stop * _TILE):
-        s.counts[U(group)] = 0
+        read += _sweep_tile(index, query, tile, bitmaps, unit, s) + _UPKEEP
+        for run in range(tile, tile + _TILE, SHORTS):
+            store(s.counts, run, load(s.counts, run) & 0)
     s.state[WORK] += read * _TILE // _GROUPS_A_UNIT
