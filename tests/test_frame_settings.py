@@ -123,6 +123,7 @@ def test_threads_can_search_paths_while_their_results_are_fetched(path):
             assert found.fetchall() == expected
 
 
+@pytest.mark.heavy
 def test_a_lone_thread_gets_a_relation_of_the_default_connection(path):
     script = f"""
         import duckdb, duckdb_minhash as dm, threading

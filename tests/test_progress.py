@@ -94,6 +94,7 @@ def test_a_signal_stops_the_block_even_if_its_exception_is_swallowed(con, number
     assert workspace.row("SELECT 1") == (1,)
 
 
+@pytest.mark.heavy
 def test_ctrl_c_reaches_the_connection_of_a_relation():
     process = processes.start("""
         con.execute('''CREATE TABLE t AS SELECT

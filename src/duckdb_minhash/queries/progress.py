@@ -35,7 +35,7 @@ def _draw(workspace: Workspace, name: str | None, label: str, done: threading.Ev
         return
     from tqdm import tqdm
 
-    with tqdm(desc=label, total=1, leave=False, file=sys.stderr, bar_format=_CLOCK) as bar:
+    with tqdm(desc=label, total=1, leave=False, delay=DELAY, bar_format=_CLOCK) as bar:
         bar.start_t = start
         while True:
             bar.n, bar.bar_format = _state(workspace, name)
