@@ -203,7 +203,7 @@ def test_streams_are_read_once_and_a_source_can_be_any_expression(con, macro):
         table = pa.table({"id": [1, 2], "body": ["one two three", "four five"]})
         con.register(name, table.to_reader())
     source = "first_value(body) OVER (PARTITION BY id)"
-    found = rows_of(con, f"{macro}('a', id, {source}, 'b', id, {source})")
+    found = rows_of(con, f"{macro}('a', id, {source}, 'b', row_number() OVER (ORDER BY id), body)")
     assert sorted(row[:3] for row in found) == [(1, 1, 1.0), (2, 2, 1.0)]
 
 
@@ -245,3 +245,19 @@ def test_contained_keeps_only_the_right_rows_that_could_hold_a_passage(con, sour
     found = rows_of(con, f"set_contained('a', id, {source}, 'b', id, {source})")
     assert sorted(row[1] for row in found) == [0, 1000, 2000, 3000, 4000]
     assert kept == [5]
+
+
+def test_one_macro_reads_a_view_over_another(con):
+    store(con, "a", [(1, "one two three")])
+    store(con, "b", [(2, "one two three")])
+    con.execute(f"CREATE VIEW v AS FROM set_link({TABLES}) JOIN a ON id = left_id")
+    assert rows_of(con, "set_contained('v', id, body, 'b', id, body)") == [(1, 2, 1.0)]
+
+
+@pytest.mark.parametrize("macro", TWO_TABLES)
+def test_a_macro_works_in_a_correlated_subquery_and_with_ids_of_any_type(con, macro):
+    store(con, "a", [(1, "one two three"), (2, "zzz")])
+    store(con, "b", [(7, "one two three")])
+    call = f"{macro}('a', {{n: id}}, body, 'b', DATE '2020-01-01' + id::INTEGER, body)"
+    query = f"SELECT id, (SELECT day(right_id) FROM {call} WHERE left_id.n = o.id) FROM a AS o"
+    assert sorted(con.execute(query).fetchall()) == [(1, 8), (2, None)]
