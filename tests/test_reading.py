@@ -328,3 +328,10 @@ def test_parquet_ranks_as_the_frame_that_it_was(run, ranks):
     pq.write_table(table[1:], "b.parquet", row_group_size=2)
     run("dedup *.parquet -c body --keep-max k -o c.jsonl")
     assert [(row["n"], len(row)) for row in read_json_lines("c.jsonl")] == [(1, 3)]
+
+
+def test_a_collation_does_not_merge_the_names_of_fields(write):
+    write("a.jsonl", json_lines({"e": "x"}, {"é": "y"}))
+    with duckdb.connect() as con:
+        con.execute("SET default_collation = 'noaccent'")
+        assert stage_files(Workspace(con), Files(["a.jsonl"]), Roles("e"), True).names == ["e", "é"]

@@ -18,11 +18,12 @@ _IS_OBJECT = r"regexp_matches(v0, '^\s*\{')"
 
 def keys(workspace: Workspace, rows: str) -> list[str]:
     """The names of the fields in the column v0, in the order in which they appear."""
+    listed = "encode(to_json(json_keys(v0)))"  # as bytes, which no collation makes equal
     found = workspace.sql(
-        f"SELECT if(json_valid(v0), json_keys(v0), NULL) FROM {rows} WHERE {_IS_OBJECT} "
+        f"SELECT if(json_valid(v0), {listed}, NULL) FROM {rows} WHERE {_IS_OBJECT} "
         "GROUP BY ALL ORDER BY min((file, line)) ASC"
     )
-    return [name for (names,) in found.fetchall() for name in names or []]
+    return [name for (names,) in found.fetchall() if names for name in json.loads(names)]
 
 
 def extracting(rows: str, paths: dict[int, tuple[str, ...]]) -> str:
