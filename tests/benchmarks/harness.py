@@ -1,8 +1,11 @@
 """Timing, peak memory and tables. A suite is a module with a function run(folder)."""
 
+import math
 import multiprocessing
 import os
 import re
+import subprocess
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -12,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import duckdb_minhash
+from duckdb_minhash.queries.quoting import literal
 
 
 def text_corpora(folder):
@@ -29,10 +33,7 @@ def database(path=None, **config):
     con = duckdb_minhash.connect(config=config)
     con.execute("SET enable_progress_bar = false")
     if path:
-        con.execute(
-            "CREATE TABLE docs AS SELECT row_number() OVER () - 1 AS id, body FROM read_parquet(?)",
-            [str(path)],
-        )
+        con.execute(loading(path))
     return con
 
 
@@ -48,6 +49,33 @@ def best(work, repeats=5, patience=3.0):
 
 def best_query(con, sql, **limits):
     return best(lambda: con.execute(sql).fetchall(), **limits)
+
+
+_TIMING = """
+import sys, time, duckdb_minhash
+con, times = duckdb_minhash.connect(), []
+con.execute("SET enable_progress_bar = false; " + sys.argv[1])
+while len(times) < 3 or (len(times) < 12 and sum(times[1:]) < 3):
+    start = time.perf_counter()
+    con.sql(sys.argv[2]).to_arrow_table()
+    times.append(time.perf_counter() - start)
+print(min(times))"""
+
+
+def in_release(setup, query, earlier=False):
+    """A query's least seconds in a new process. `earlier` runs the checkout in $EARLIER."""
+    if earlier and "EARLIER" not in os.environ:
+        return math.nan
+    source = {"PYTHONPATH": str(Path(os.environ["EARLIER"], "src"))} if earlier else {}
+    command = [sys.executable, "-c", _TIMING, setup, query]
+    return float(subprocess.check_output(command, env={**os.environ, **source}))
+
+
+def loading(path):
+    return (
+        "CREATE TABLE docs AS SELECT row_number() OVER () - 1 AS id, body "
+        f"FROM read_parquet({literal(str(path))})"
+    )
 
 
 def peak_megabytes():

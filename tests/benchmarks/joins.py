@@ -1,4 +1,4 @@
-"""Text to pairs, and dedup, against the peers and against the truth, on two cores."""
+"""Text to pairs, against the peers and against the truth, on two cores."""
 
 import itertools
 import os
@@ -18,7 +18,7 @@ from .harness import (
     text_corpora,
     texts,
 )
-from .truth import Truth
+from .truth import Truth, tokens_of
 
 # All but the first two take minutes, and gigabytes on corpora with many copies.
 PEERS = os.environ.get("PEERS", "rensa gaoya fastsketch datasketch minhashlib").split()
@@ -52,33 +52,11 @@ def peer_pairs(path, truth, name):
     return min(times), peak, *truth.recall_and_precision(a[a < b], b[a < b])
 
 
-def dedup(path):
-    con, rows = database(path), peers.spaced(texts(path))
-    query = "FROM lsh_dedup('docs', id, body)"
-    fetch(con, query)
-    own, theirs = best(lambda: fetch(con, query)), best(lambda: peers.datasketch_dedup(rows), 1)
-    truth = Truth(con, 0.8, 2)
-    dropped, keepers, _ = columns(con, "FROM lsh_duplicates('docs', id, body)")
-    wrong = (~truth.holds(dropped, keepers) | np.isin(keepers, dropped)).sum()
-    left = truth.pairs_among(columns(con, query)[0]) / truth.pairs_among(slice(None))
-    count = "SELECT count(DISTINCT cluster) FROM lsh_clusters('docs', id, body, ngram := 2)"
-    clusters = f"{columns(con, count)[0][0]:,} / {truth.clusters():,}"
-    return (
-        ms(own),
-        ms(theirs),
-        ratio(theirs, own),
-        f"{dropped.size:,}",
-        wrong,
-        f"{left:.3%}",
-        clusters,
-    )
-
-
 def run(folder):
     corpora = text_corpora(folder)
     table = Table("Text to pairs", "corpus", "", "ms", "vs ours", "peak MB", "recall", "precision")
     for name, path in corpora.items():
-        truth = Truth(database(path), 0.8, 1)
+        truth = Truth(tokens_of(database(path)), 0.8)
         own, _ = isolated(our_pairs, path, truth)
         for peer in ["ours", *PEERS]:
             seconds, peak, *scores = (
@@ -91,10 +69,3 @@ def run(folder):
                 *(f"{x:.4f}" for x in scores),
             )
             table.row(name, peer, *figures)
-    table = Table(
-        "Dedup",
-        *("corpus", "ours ms", "datasketch ms", "ratio", "dropped", "wrongly"),
-        *("true pairs left", "clusters / true"),
-    )
-    for name, path in corpora.items():
-        table.row(name, *isolated(dedup, path)[0])

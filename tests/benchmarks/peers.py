@@ -119,7 +119,7 @@ def datasketch_dedup(texts):
 
     index, kept = MinHashLSH(0.8, 128), []
     rows = map(str.split, texts)
-    shingles = ([f"{a} {b}" for a, b in zip(row, row[1:], strict=False)] or row for row in rows)
+    shingles = ([" ".join(row[i : i + 5]) for i in range(max(len(row) - 4, 1))] for row in rows)
     for key, sketch in enumerate(datasketch_signatures(shingles)):
         if not index.query(sketch):
             index.insert(key, sketch)

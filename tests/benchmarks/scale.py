@@ -1,4 +1,4 @@
-"""Hot buckets, tables larger than memory, and what a second core gives. The tables are made up."""
+"""Hot buckets, and tables larger than memory. The tables are made up."""
 
 import tempfile
 from pathlib import Path
@@ -11,10 +11,12 @@ HOT = {
     "unrelated": synthetic.words(20),
     "equal": synthetic.template(20, 0),
     "20 shared, 1 unique": synthetic.template(20, 1),
+    "60 shared, 1 unique": synthetic.template(60, 1),
     "16 shared, 4 unique": synthetic.template(16, 4),
 }
 CALLS = {
     "lsh_self_join": "lsh_self_join('docs', id, body)",
+    "exact lsh_self_join": "lsh_self_join('docs', id, body, recall := 1)",
     "lsh_dedup": "lsh_dedup('docs', id, body)",
     "lsh_clusters": "lsh_clusters('docs', id, body)",
     "lsh_join": "lsh_join('even', id, body, 'odd', id, body)",
@@ -45,6 +47,16 @@ def hot_buckets():
         table.row(call.split("(")[0], ms(seconds(con, call)), f"{pairs:,}")
 
 
+def one_prompt():
+    """Rows of 210 tokens: all their own, or the same 200 and ten from a vocabulary of 3,000."""
+    table, con = Table("100,000 rows, lsh_dedup", "rows", "ms", "stay"), database()
+    behind = f"{synthetic.template(200, 0)} || ' ' || {synthetic.words(10, vocabulary=3000)}"
+    for shape, body in {"unrelated": synthetic.words(210), "behind one prompt": behind}.items():
+        synthetic.create(con, "docs", 100_000, body)
+        ((stay,),) = con.execute(f"SELECT count(*) FROM {CALLS['lsh_dedup']}").fetchall()
+        table.row(shape, ms(seconds(con, CALLS["lsh_dedup"], 4)), f"{stay:,}")
+
+
 def _limited(path, name, limit="1GB"):
     con = database(memory_limit=limit, temp_directory=f"{path}.tmp")
     con.execute(f"CREATE TEMP VIEW docs AS FROM '{path}' LIMIT 2000; {HALVES}")
@@ -66,7 +78,6 @@ def beyond_memory():
         "a quarter linked": f"CASE WHEN i % 4 = 3 THEN {sliding} ELSE {near} END",
     }
     columns = "table", "call", "300,000 rows, s", "3 million, s", "ratio", "peak MB"
-    columns += ("ratio under 16GB",)
     table = Table("Under memory_limit = '1GB'", *columns)
     for shape, body in shapes.items():
         with tempfile.TemporaryDirectory() as folder, database() as con:
@@ -74,26 +85,13 @@ def beyond_memory():
             for path in paths:
                 rows = f"SELECT hash(i) AS id, {body} AS body FROM range({path.stem[4:]}) t(i)"
                 con.execute(f"COPY ({rows}) TO '{path}'")
-            for name in ("lsh_self_join", "lsh_join", "lsh_dedup"):
+            for name in ("lsh_self_join", "lsh_join", "lsh_dedup", "exact lsh_self_join"):
                 (small, _), (large, peak) = (isolated(_limited, path, name) for path in paths)
-                roomy = [isolated(_limited, path, name, "16GB")[0] for path in reversed(paths)]
                 times = f"{small:.1f}", f"{large:.1f}", ratio(large, small)
-                table.row(shape, name, *times, round(peak), ratio(*roomy))
-
-
-def two_cores():
-    table, con = Table("Two cores against one", "table", "minhash", "lsh_self_join"), database()
-    for rows, count in ((20_000, 2000), (MILLION, 15)):
-        synthetic.create(con, "docs", rows, synthetic.natural(count))
-        times = {}
-        for threads in (1, 2):
-            con.execute(f"SET threads = {threads}")
-            sign = best_query(con, "SELECT count(minhash(body, 128)) FROM docs")
-            times[threads] = sign, seconds(con, CALLS["lsh_self_join"])
-        table.row(f"{rows:,} rows of {count} tokens", *map(ratio, times[1], times[2]))
+                table.row(shape, name, *times, round(peak))
 
 
 def run(folder):
     hot_buckets()
-    two_cores()
+    one_prompt()
     beyond_memory()
