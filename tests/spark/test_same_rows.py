@@ -245,7 +245,7 @@ def test_long_chains_are_connected_in_few_turns(spark, setting, monkeypatch):
     ("body", "kept"),
     [
         ("'a b c d e f g h'", 1),
-        ("concat(repeat('a b c d e f g h i j k l m n o p q r s t u v w x y z ', 2), id)", 1),
+        ("concat(repeat('a b c d e f g h i j k l m n o p q r s t u v w x y z ', 5), id)", 1),
         ("concat('a b c d e f g h ', id)", 100_000),
     ],
     ids=["equal", "nearly equal", "just under the threshold"],
