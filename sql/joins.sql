@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE TEMP MACRO _lsh_pairs(_slots) AS TABLE
     SELECT _lsh_id_of(a, _a._lsh_id) AS id_a, _lsh_id_of(b, _b._lsh_id) AS id_b, similarity
-    FROM (SELECT unnest(_lsh_fetch_pairs(job, slot), recursive := true) FROM query_table(_slots))
+    FROM (SELECT unnest(_lsh_fetch_pairs(job, slot), recursive := true) FROM _lsh_many(_slots))
     LEFT JOIN _lsh_names AS _a ON _a.label = a
     LEFT JOIN _lsh_names AS _b ON _b.label = b;
 
@@ -21,7 +21,7 @@ Example: FROM lsh_self_join('docs', id, body, threshold := 0.8)$$;
 CREATE OR REPLACE TEMP MACRO _lsh_joined(_slots) AS TABLE
     SELECT _lsh_id_of(a, _a._lsh_id) AS left_id, _lsh_id_of(b, _b._lsh_right_id) AS right_id,
            similarity
-    FROM (SELECT unnest(_lsh_fetch_pairs(job, slot), recursive := true) FROM query_table(_slots))
+    FROM (SELECT unnest(_lsh_fetch_pairs(job, slot), recursive := true) FROM _lsh_many(_slots))
     LEFT JOIN _lsh_names AS _a ON _a.label = a
     LEFT JOIN _lsh_names AS _b ON _b.label = b;
 

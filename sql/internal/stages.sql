@@ -29,10 +29,12 @@ CREATE OR REPLACE TEMP MACRO _lsh_given(
         'normalize', _normalize),
     _own];
 
--- True, or an error if an expression is a constant where a column of `_row` was meant. All its
--- arguments are known when the query is planned, so it is called once.
-CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _row, _function) AS
-    _lsh_accepts(_texts, _minhash_type(_row), json_object('function', _function));
+-- True, or an error if an expression is a constant where a column of `_row` was meant. Python is
+-- asked only if there is a quote, or a keep_max or keep_min that is not NULL.
+CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _row, _function) AS CASE
+    WHEN regexp_matches(to_json(_texts), $$'|"keep_m..":"[^N]$$)
+    THEN _lsh_accepts(_texts, _minhash_type(_row), json_object('function', _function))
+    ELSE true END;
 
 -- A table with its id as a column, for when that is needed twice: it may number the rows.
 CREATE OR REPLACE TEMP MACRO _lsh_with_id(_function, _tbl, _id) AS TABLE
@@ -40,8 +42,16 @@ CREATE OR REPLACE TEMP MACRO _lsh_with_id(_function, _tbl, _id) AS TABLE
                    THEN _id END AS _lsh_key
     FROM query_table(_tbl) AS _lsh_row;
 
-CREATE OR REPLACE TEMP MACRO _lsh_is_label(_id) AS typeof(_id) IN (
-    'BIGINT', 'INTEGER', 'SMALLINT', 'TINYINT', 'UINTEGER', 'USMALLINT', 'UTINYINT');
+CREATE OR REPLACE TEMP MACRO _lsh_is_label(_id) AS
+    typeof(_id) SIMILAR TO 'BIGINT|U?(INTEGER|SMALLINT|TINYINT)';
+
+-- The rows of a table like _lsh_rows, or none if its ids can be their own labels. That is known
+-- from the types, so DuckDB then leaves out all that depends on these rows.
+CREATE OR REPLACE TEMP MACRO _lsh_unlabelled(_tbl) AS TABLE
+    FROM query_table(_tbl)
+    WHERE NOT (_lsh_is_label(_lsh_id) AND _lsh_is_label(_lsh_right_id)
+               AND _lsh_is_absent(_lsh_within) AND _lsh_is_absent(_lsh_max)
+               AND _lsh_is_absent(_lsh_min));
 
 CREATE OR REPLACE TEMP MACRO _lsh_hash(
     _function, _tbl, _job, _id, _source, _within, _max, _min
@@ -80,22 +90,18 @@ CREATE OR REPLACE TEMP MACRO _lsh_id_fault(_tbl) AS TABLE
           HAVING count(*) > 1 OR (_lsh_id IS NULL AND _lsh_right_id IS NULL));
 
 CREATE OR REPLACE TEMP MACRO _lsh_run(_rows, _report) AS TABLE
-    WITH _lsh_unlabelled AS NOT MATERIALIZED (
-        FROM query_table(_rows)
-        WHERE NOT (_lsh_is_label(_lsh_id) AND _lsh_is_label(_lsh_right_id)
-                   AND typeof(_lsh_within) || typeof(_lsh_max) || typeof(_lsh_min)
-                       = '"NULL""NULL""NULL"')),
-    _lsh_ranked AS NOT MATERIALIZED (
+    WITH _lsh_ranked AS NOT MATERIALIZED (
         SELECT *, row_number() OVER (ORDER BY
             _lsh_max DESC NULLS LAST, _lsh_min ASC NULLS LAST, _lsh_id ASC NULLS LAST,
             _lsh_right_id ASC) AS label
-        FROM _lsh_unlabelled),
+        FROM _lsh_unlabelled(_rows)),
     -- Only one branch is planned, so that a join without `within` is spared the sort.
-    _lsh_names AS MATERIALIZED (
-        SELECT *, 0::BIGINT AS scope FROM _lsh_ranked WHERE typeof(_lsh_within) = '"NULL"'
+    _lsh_scoped AS MATERIALIZED (
+        SELECT *, 0::BIGINT AS scope FROM _lsh_ranked WHERE _lsh_is_absent(_lsh_within)
         UNION ALL
         SELECT *, dense_rank() OVER (ORDER BY _lsh_within ASC)
-        FROM _lsh_ranked WHERE typeof(_lsh_within) <> '"NULL"'),
+        FROM _lsh_ranked WHERE NOT _lsh_is_absent(_lsh_within)),
+    _lsh_names AS NOT MATERIALIZED (FROM _lsh_unlabelled('_lsh_scoped')),
     _lsh_closed AS MATERIALIZED (
         SELECT _lsh_close(job, fed) AS job
         FROM _lsh_job, (SELECT count(handle) AS fed FROM _lsh_rows)),
@@ -112,7 +118,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_run(_rows, _report) AS TABLE
     FROM query('FROM ' || _report || $$('_lsh_slots')$$);
 
 -- The id that a label stands for, from a row of _lsh_names that is missing if it is the label.
-CREATE OR REPLACE TEMP MACRO _lsh_id_of(_label, _id) AS coalesce(_id, cast_to_type(_label, _id));
+CREATE OR REPLACE TEMP MACRO _lsh_id_of(_label, _id) AS
+    CASE WHEN _id IS NULL THEN cast_to_type(_label, _id) ELSE _id END;
 
 CREATE OR REPLACE TEMP MACRO _lsh_only_left(_left) AS TABLE
     SELECT *, cast_to_type(NULL, _lsh_id) AS _lsh_right_id, false AS is_right FROM query_table(_left);

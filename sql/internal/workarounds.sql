@@ -55,3 +55,13 @@ CREATE OR REPLACE TEMP MACRO _lsh_new_job(_function, _call) AS TABLE
 CREATE OR REPLACE TEMP MACRO _lsh_searched(_started) AS TABLE
     SELECT max(_lsh_step(job, step)) AS job
     FROM (SELECT job, unnest(range(steps)) AS step FROM query_table(_started));
+
+-- Whether an optional argument was left out. DuckDB 2 does not fold typeof() of a bare NULL.
+CREATE OR REPLACE TEMP MACRO _lsh_is_absent(_x) AS typeof([_x]) = '"NULL"[]';
+
+-- A job's slots, which DuckDB takes for many. It expects one row of an unnest, and would hash all
+-- the pairs of a join to look up their ids, rather than the ids. The added rows never exist.
+CREATE OR REPLACE TEMP MACRO _lsh_many(_slots) AS TABLE
+    FROM query_table(_slots)
+    UNION ALL
+    SELECT job, 0 FROM _lsh_names, range(1000), _lsh_job WHERE job < 0;

@@ -18,7 +18,7 @@ from .sql_types import SqlType, of_arrow
 R = TypeVar("R")
 
 # A piece of work, in bytes: large enough to dwarf Python's overhead, small enough for the cache.
-_LARGEST_PIECE = 1 << 19
+_LARGEST_PIECE = 1 << 20
 _SMALLEST_PIECE = 1 << 17
 
 _AS_TEXT = Advice(

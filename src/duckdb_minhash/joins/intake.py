@@ -16,7 +16,7 @@ from .records import Batch, Piece
 from .spec import MAX_ROWS, Spec
 from .spill import Spill
 
-_BUNDLE = 1 << 20  # bytes for each thread, gathered so that Python's share of the hashing is small
+_BUNDLE = 1 << 21  # bytes for each thread, gathered so that Python's share of the hashing is small
 
 
 def has_set(piece: Piece) -> np.ndarray:

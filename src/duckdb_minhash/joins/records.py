@@ -66,8 +66,8 @@ def batch_of(
     """The records of the `wanted` rows of a piece, whose batch's handles begin at `first`."""
     rows = np.flatnonzero(wanted)
     sets = piece.sets.take(rows)
-    sizes, whole = sets.sizes, sets.elements if sets.elements.base is None else sets.elements.base
-    if 8 * sizes.sum() != sets.elements.nbytes or whole.nbytes > 1.25 * sets.elements.nbytes:
+    sizes = sets.sizes
+    if sizes.sum() != sets.elements.size:
         sets = packed(sets)
     piece = Piece(piece.rows, sets, piece.is_text[rows])
     return Batch(
@@ -108,7 +108,7 @@ class Records:
         return self._column("is_text", np.empty(0, bool))
 
     def _visit(
-        self, records: np.ndarray, work: Callable[[Batch, Any, np.ndarray], None], threads: int
+        self, records: np.ndarray, work: Callable[[Batch, np.ndarray, np.ndarray], None], threads: int
     ) -> None:
         """Call work(batch, places in `records`, rows of the batch) for each batch that has some."""
         places = None if (records[1:] > records[:-1]).all() else ragged.ascending(records)
@@ -118,7 +118,7 @@ class Records:
         def visit(i: int) -> None:
             own = slice(edges[i], edges[i + 1])
             rows = ordered[own] - self._firsts[i]
-            work(self._batches[i], own if places is None else places[own], rows)
+            work(self._batches[i], np.arange(own.start, own.stop) if places is None else places[own], rows)
 
         parallel.run(visit, np.flatnonzero(np.diff(edges)).tolist(), threads)
 
@@ -127,7 +127,7 @@ class Records:
         offsets = ragged.offsets_of(self.sizes[records])
         out = np.empty(offsets[-1], np.uint64)
 
-        def copy(batch: Batch, places: Any, rows: np.ndarray) -> None:
+        def copy(batch: Batch, places: np.ndarray, rows: np.ndarray) -> None:
             own = ragged.offsets_of(batch.sizes)
             copy_sets(batch.elements(), own[rows], own[rows + 1], offsets[places], out)
 
@@ -138,8 +138,8 @@ class Records:
         """These records' band keys, a row for each band."""
         out = np.empty((bands, records.size), np.uint32)
 
-        def copy(batch: Batch, places: Any, rows: np.ndarray) -> None:
-            out[:, places] = batch.keys()[:bands].take(rows, axis=1)
+        def copy(batch: Batch, places: np.ndarray, rows: np.ndarray) -> None:
+            banding.copy_keys(batch.keys(), rows, places, out)
 
-        self._visit(records, copy, threads)
+        self._visit(records if bands else records[:0], copy, threads)
         return out

@@ -12,6 +12,8 @@ import numpy as np
 
 Stored = Callable[[], np.ndarray]
 
+_SLAB = 32 << 20  # bytes. NumPy asks for huge pages for a large array, which spares page faults
+
 
 class Spill:
     """The file has no name, so it goes with the last Stored array, or with the process.
@@ -23,22 +25,32 @@ class Spill:
         self.held, self.written = 0, 0  # in bytes
         self._budget, self._folder = budget, folder
         self._file: IO[bytes] | None = None
+        self._slab = np.empty(0, np.uint8)
         self._lock = threading.Lock()
 
     def keep(self, array: np.ndarray) -> Stored:
-        """A function that gives the array back, read-only. From the file it is mapped, not read."""
+        """A function that gives a copy of the array, to read. From the file it is mapped."""
+        size = array.nbytes
         with self._lock:
-            if self._folder is None or not array.size or self.held + array.nbytes <= self._budget:
-                self.held += array.nbytes
-                return lambda: array
-            if self._file is None:
-                self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
-                weakref.finalize(self, self._file.close)
-            start, size, shape, kind = self.written, array.nbytes, array.shape, array.dtype
-            self.written += size + -size % mmap.ALLOCATIONGRANULARITY
-            self._file.seek(start)
-            self._file.write(np.ascontiguousarray(array).data)
-            self._file.flush()
+            if self._folder is not None and size and self.held + size > self._budget:
+                return self._write(array)
+            if size > self._slab.size:
+                self._slab = np.empty(max(size, min(4 * self.held, _SLAB)), np.uint8)
+            room, self._slab = self._slab[:size], self._slab[size + -size % 64 :]
+            self.held += size
+        copy = room.view(array.dtype).reshape(array.shape)
+        copy[...] = array
+        return lambda: copy
+
+    def _write(self, array: np.ndarray) -> Stored:
+        if self._file is None:
+            self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+        start, size, shape, kind = self.written, array.nbytes, array.shape, array.dtype
+        self.written += size + -size % mmap.ALLOCATIONGRANULARITY
+        self._file.seek(start)
+        self._file.write(np.ascontiguousarray(array).data)
+        self._file.flush()
         return lambda: np.frombuffer(self._mapped(start, size), kind).reshape(shape)
 
     def _mapped(self, start: int, size: int) -> mmap.mmap:

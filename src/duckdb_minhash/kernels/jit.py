@@ -29,6 +29,7 @@ WordsIn = Annotated[np.ndarray, types.Array(types.uint64, 1, "C", readonly=True)
 IndexIn = Annotated[np.ndarray, types.Array(types.int64, 1, "C", readonly=True)]
 IntsIn = Annotated[np.ndarray, types.Array(types.int32, 1, "C", readonly=True)]
 FloatsIn = Annotated[np.ndarray, types.Array(types.float64, 1, "C", readonly=True)]
+HalfMatrixIn = Annotated[np.ndarray, types.Array(types.uint32, 2, "C", readonly=True)]
 HalvesIn = Annotated[np.ndarray, types.Array(types.uint32, 1, "C", readonly=True)]
 ShortsIn = Annotated[np.ndarray, types.Array(types.uint16, 1, "C", readonly=True)]
 MatrixIn = Annotated[np.ndarray, types.Array(types.uint64, 2, "C", readonly=True)]

@@ -168,6 +168,13 @@ def load(emit: _Emitter, array: Any, index: Any) -> Any:
     return emit.load(array, index, kind.count, kind)
 
 
+@_returns(_LANES)
+def load_widened(emit: _Emitter, array: Any, index: Any) -> Any:
+    """WIDTH narrower numbers from array[index] on, as 64-bit lanes."""
+    kind = ir.VectorType(array.data.type.pointee, WIDTH)
+    return emit.ir.zext(emit.load(array, index, WIDTH, kind), _VECTOR)
+
+
 @_returns(types.none)
 def store(emit: _Emitter, array: Any, index: Any, value: Any) -> None:
     """The reverse of `load`. An array of narrower numbers gets each lane's low bits."""

@@ -20,7 +20,7 @@ from .declaring import Options, declare, parse_options, udf
 from .running import Running
 from .tasks import TASKS, given_options
 
-SLOT = 32  # rows of a result. DuckDB fetches 2,048 slots in one call
+SLOT = 64  # rows of a result. DuckDB fetches 2,048 slots in one call
 
 _STEPS = 128 * 2048
 _FIRST_SECONDS = 0.5

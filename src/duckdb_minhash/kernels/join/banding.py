@@ -7,8 +7,8 @@ signature, whose values cost two 64-bit products each. An element's hash is unif
 
 import numpy as np
 
-from ..jit import Halves, IndexIn, Matrix, U, WordsIn, kernel
-from ..lanes import HALVES, load, minimum, store
+from ..jit import HalfMatrix, HalfMatrixIn, Halves, IndexIn, U, Words, WordsIn, kernel
+from ..lanes import HALVES, WIDTH, load, load_widened, minimum, store
 from ..mixing import GOLDEN, mix, seed
 from ..sets import Sets
 from ..sketch import estimates
@@ -16,17 +16,27 @@ from ..sketch.estimates import MAX_K
 from .measures import AGREEMENT
 from .rule import Rule
 
-# Regions of the scratch array. Two vectors of positions are worked on at a time.
-_FACTORS, _LEAST, _ALL_ONES = 0, MAX_K, 2 * MAX_K
+# Regions of the scratch array. Position j of band b is at j * bands + b in each, so that the keys
+# of all bands grow side by side.
+_FACTORS, _LEAST, _ALL_ONES = 0, MAX_K, 2 * MAX_K + WIDTH
 
 
 @kernel
 def _key_sets(
-    elements: WordsIn, starts: IndexIn, ends: IndexIn, width: int, scratch: Halves, keys: Matrix
+    elements: WordsIn,
+    starts: IndexIn,
+    ends: IndexIn,
+    width: int,
+    scratch: Halves,
+    words: Words,
+    high: HalfMatrix,
+    low: HalfMatrix,
 ) -> None:
-    bands = keys.shape[0]
-    for i in range(MAX_K):
-        scratch[_FACTORS + i] = seed(i) | U(1)
+    bands = high.shape[0]
+    for band in range(bands):
+        words[band] = U(band + 1) * GOLDEN
+        for j in range(width):
+            scratch[_FACTORS + j * bands + band] = seed(band * width + j) | U(1)
     for row in range(starts.size):
         for at in range(0, bands * width, 2 * HALVES):
             factors, more = load(scratch, _FACTORS + at), load(scratch, _FACTORS + at + HALVES)
@@ -36,31 +46,49 @@ def _key_sets(
                 least, further = minimum(least, factors * top), minimum(further, more * top)
             store(scratch, _LEAST + at, least)
             store(scratch, _LEAST + at + HALVES, further)
+        for at in range(0, bands, WIDTH):
+            keys = load(words, at)
+            for j in range(width):
+                keys = (keys ^ load_widened(scratch, _LEAST + j * bands + at)) * GOLDEN
+            store(words, MAX_K + at, mix(keys))
         for band in range(bands):
-            key = U(band + 1) * GOLDEN
-            for at in range(band * width, (band + 1) * width):
-                key = (key ^ U(scratch[U(_LEAST + at)])) * GOLDEN
-            keys[U(band), U(row)] = mix(key)
+            high[U(band), U(row)] = words[U(MAX_K + band)] >> U(32)
+        for band in range(low.shape[0]):
+            low[U(band), U(row)] = words[U(MAX_K + band)]
 
 
-def wide_keys(sets: Sets, rule: Rule) -> np.ndarray:
-    """A matrix of 64-bit keys, with a row for each band and a column for each set."""
+def _halves(sets: Sets, rule: Rule, both: bool) -> tuple[np.ndarray, np.ndarray]:
     bands, width = rule.layout or (0, 0)
     if bands and rule.measure == AGREEMENT:
         matrix = sets.elements[sets.starts[:, None] + np.arange(bands * width)]
-        return estimates.band_keys(matrix, bands, width).T
-    keys = np.empty((bands, sets.starts.size), np.uint64)
-    if bands:
-        _key_sets(*sets, width, np.full(_ALL_ONES + HALVES, 0xFFFFFFFF, np.uint32), keys)
-    return keys
+        halves = estimates.band_keys(matrix, bands, width).view(np.uint32)
+        return halves[:, 1::2].T.copy(), halves[:, 0::2].T
+    high, low = (np.empty((x, sets.starts.size), np.uint32) for x in (bands, bands * both))
+    if high.size:
+        scratch = np.full(_ALL_ONES + HALVES, 0xFFFFFFFF, np.uint32), np.zeros(2 * MAX_K, np.uint64)
+        _key_sets(*sets, width, *scratch, high, low)
+    return high, low
 
 
 def band_keys(sets: Sets, rule: Rule) -> np.ndarray:
-    """The high halves of `wide_keys`. Two sets share a band if they agree in one of these."""
-    keys = np.empty((rule.bands, sets.starts.size), np.uint32)
-    return np.right_shift(wide_keys(sets, rule), np.uint64(32), out=keys, casting="unsafe")
+    """32-bit keys, in a row for each band and a column for each set."""
+    return _halves(sets, rule, False)[0]
+
+
+def wide_keys(sets: Sets, rule: Rule) -> np.ndarray:
+    """The same with 32 more bits, which keep the strangers among billions of rows apart."""
+    high, low = _halves(sets, rule, True)
+    return high.astype(np.uint64) << np.uint64(32) | low
 
 
 def salts_of(scopes: np.ndarray) -> np.ndarray:
     """Scatter the numbers of the groups that `within` makes, to keep their keys apart."""
     return scopes.view(np.uint64) * GOLDEN
+
+
+@kernel
+def copy_keys(keys: HalfMatrixIn, columns: IndexIn, places: IndexIn, out: HalfMatrix) -> None:
+    """out[:, places] = keys[:, columns], in one pass."""
+    for band in range(out.shape[0]):
+        for i in range(columns.size):
+            out[band, U(places[U(i)])] = keys[band, U(columns[U(i)])]

@@ -15,7 +15,7 @@ import numpy as np
 from ...errors import MinhashError
 from .. import parallel, ragged
 from ..buckets import Buckets, Sides
-from ..jit import Bytes, Index, IndexIn, IntMatrix, Ints, IntsIn, Signed, U, WordsIn, helper, kernel
+from ..jit import Bytes, BytesIn, Index, IndexIn, IntMatrix, Ints, IntsIn, Signed, U, WordsIn, helper, kernel
 from ..mixing import mix
 from .prefixes import Entries
 
@@ -55,11 +55,20 @@ def survey(rows: IntsIn, offsets: IndexIn, large: int, linked: Bytes, crowded: B
 
 @kernel
 def _post_buckets(
-    rows: IntsIn, offsets: IndexIn, numbers: IntsIn, large: int, at: int, lists: Ints, visits: Ints
+    rows: IntsIn,
+    offsets: IndexIn,
+    numbers: IntsIn,
+    crowded: BytesIn,
+    at: int,
+    lists: Ints,
+    visits: Ints,
 ) -> None:
+    """A bucket whose rows are all in the crowd needs no list, and so no large one does."""
     for bucket in range(offsets.size - 1):
-        members = rows[offsets[bucket] : offsets[bucket + 1]]
-        if members.size <= large:
+        members, in_crowd = rows[offsets[bucket] : offsets[bucket + 1]], 0
+        while in_crowd < members.size and crowded[U(members[in_crowd])]:
+            in_crowd += 1
+        if in_crowd < members.size:
             lists[at], lists[at + 1], lists[at + 2] = members.size, 1, _ANY
             for i in range(members.size):
                 row = numbers[U(members[i])]
@@ -167,6 +176,7 @@ def _post_elements(
 def post(
     bands: list[Buckets],
     numbers: np.ndarray,
+    crowded: np.ndarray,
     asks: list[Entries],
     offers: list[Entries],
     sizes: np.ndarray,
@@ -196,7 +206,7 @@ def post(
     def write(i: int) -> None:
         at, piece = (places[i], found.lists), i - len(bands)
         if piece < 0:
-            _post_buckets(*bands[i], numbers, LARGE_BUCKET, *at, found.by_band[i])
+            _post_buckets(*bands[i], numbers, crowded, *at, found.by_band[i])
         elif count := len(offered[piece]):
             tables = np.full((2, 2 << count.bit_length()), -1, np.int32)
             scratch = tables, np.empty((4, count), np.int32)

@@ -79,7 +79,7 @@ def _prepare(part: Part, rule: Rule, threads: int) -> tuple[Rows, Postings, Side
     asks = offers = list[prefixes.Entries]()
     if (crowd := np.flatnonzero(crowded[chosen])).size:
         asks, offers = prefixes.asks_and_offers(sets, crowd, salts[chosen], runs, rule, threads)
-    lists = postings.post(bands, everyone, asks, offers, sets.sizes, sides, threads)
+    lists = postings.post(bands, everyone, crowded, asks, offers, sets.sizes, sides, threads)
     offsets = np.append(sets.starts, sets.ends[-1])
     bitmaps = _bitmaps(sets, offsets, threads)
     rows = Rows(sets.elements, offsets, bitmaps, part.scopes[chosen], runs, part.keys, chosen)

@@ -63,28 +63,39 @@ def split(data: BytesIn, offsets: IndexIn, classes: BytesIn, halves: Halves, fir
 
 
 @kernel
-def _windows(
-    tokens: WordsIn, firsts: IndexIn, ngram: int, table: Halves, repeats: Halves, out: Words
-) -> None:
+def _windows(tokens: WordsIn, firsts: IndexIn, ngram: int, out: Words) -> None:
     oldest, n = U(1), 0
     for _ in range(ngram):
         oldest *= GOLDEN
     for row in range(firsts.size - 1):
-        first, stop, start, window = firsts[row], firsts[row + 1], n, U(0)
-        mask = table_mask(table, stop - first + ngram)
-        for i in range(first, (stop + ngram - 1) * (stop > first)):
-            entering = tokens[U(min(i, stop - 1))] * U(i < stop)
-            leaving = tokens[U(max(i - ngram, first))] * U(i - ngram >= first)
-            window = window * GOLDEN + (entering - leaving * oldest)
-            element = mix(window)
-            slot, repeated = find(table, mask, out, start, n, element)
+        own, window = tokens[firsts[row] : firsts[row + 1]], U(0)
+        for i in range(min(ngram, own.size)):
+            out[U(n + i)] = window = window * GOLDEN + own[U(i)]
+        for i in range(ngram, own.size):
+            out[U(n + i)] = window = window * GOLDEN + (own[U(i)] - own[U(i - ngram)] * oldest)
+        size = (own.size + ngram - 1) * (own.size > 0)
+        for i in range(own.size, size):
+            leaving = own[U(max(i - ngram, 0))] * U(i >= ngram)
+            out[U(n + i)] = window = window * GOLDEN - leaving * oldest
+        n += size
+
+
+@kernel
+def _count_repeats(offsets: IndexIn, table: Halves, repeats: Halves, windows: Words) -> None:
+    """Make each window that has occurred in its row another value; then mix them all."""
+    for row in range(offsets.size - 1):
+        start, end = offsets[row], offsets[row + 1]
+        mask = table_mask(table, end - start)
+        for i in range(start, end):
+            slot, repeated = find(table, mask, windows, start, i, windows[U(i)])
+            repeats[U(i - start)] = 0
             if repeated:
                 repeats[table[slot] - start] += 1
-                element = mix(window + repeats[table[slot] - start] * _REPEAT)
+                windows[U(i)] += repeats[table[slot] - start] * _REPEAT
             else:
-                table[slot], repeats[U(n - start)] = n, 0
-            out[U(n)] = element
-            n += 1
+                table[slot] = i
+    for i in range(windows.size):
+        windows[U(i)] = mix(windows[U(i)])
 
 
 def window_counts(firsts: np.ndarray, ngram: int) -> np.ndarray:
@@ -97,5 +108,6 @@ def windows(tokens: np.ndarray, firsts: np.ndarray, ngram: int) -> Sets:
     sizes = window_counts(firsts, ngram)
     offsets, largest = offsets_of(sizes), int(sizes.max(initial=0))
     out = np.empty(offsets[-1], np.uint64)
-    _windows(tokens, firsts, ngram, new_table(largest), np.empty(largest, np.uint32), out)
+    _windows(tokens, firsts, ngram, out)
+    _count_repeats(offsets, new_table(largest), np.empty(largest, np.uint32), out)
     return divided(out, offsets)
