@@ -51,12 +51,16 @@ CREATE OR REPLACE TEMP MACRO _lsh_inspect_index(_index) AS TABLE
             SELECT min(coalesce(id::VARCHAR, 'NULL')) FROM (SELECT id FROM _lsh_stored, _lsh_differing)
             ANTI JOIN (SELECT id FROM _lsh_markers, _lsh_differing) USING (id)),
         'changed', (
-            SELECT min(id::VARCHAR) FROM (FROM _lsh_stored WHERE checksum IS NOT NULL LIMIT 16)
+            SELECT min(id::VARCHAR) FROM (
+                SELECT id, _lsh_checksum(source) AS checksum
+                FROM (FROM _lsh_stored WHERE source IS NOT NULL LIMIT 16))
             ANTI JOIN _lsh_markers USING (id, checksum)));
 
--- The ids that share a key with a left row. A few others show whether the sources can be compared.
+-- The ids that share a key with a left row, and one more, to show if the sources can be compared.
+-- Coming from one list, they are taken for few, so DuckDB looks them up in the table.
 CREATE OR REPLACE TEMP MACRO _lsh_candidates(_index) AS TABLE
-    SELECT id FROM query_table(_index)
-    WHERE key IN (SELECT unnest(_lsh_wanted_keys(job)) FROM _lsh_between)
-    UNION ALL
-    (SELECT id FROM _lsh_stored WHERE checksum IS NOT NULL LIMIT 1);
+    SELECT unnest(list(DISTINCT id)) FROM (
+        SELECT id FROM query_table(_index)
+        WHERE key IN (SELECT unnest(_lsh_wanted_keys(job)) FROM _lsh_between)
+        UNION ALL
+        (SELECT id FROM _lsh_stored WHERE source IS NOT NULL LIMIT 1));

@@ -38,9 +38,11 @@ CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _row, _function) AS CASE
 
 -- A table with its id as a column, for when that is needed twice: it may number the rows.
 CREATE OR REPLACE TEMP MACRO _lsh_with_id(_function, _tbl, _id) AS TABLE
-    SELECT *, CASE WHEN _lsh_unquoted({id: _minhash_text(_id)}, _lsh_row, _function)
-                   THEN _id END AS _lsh_key
-    FROM query_table(_tbl) AS _lsh_row;
+    SELECT * EXCLUDE (_lsh_is_meant)
+    FROM (SELECT *, _id AS _lsh_key,
+                 _lsh_unquoted({id: _minhash_text(_id)}, _lsh_row, _function) AS _lsh_is_meant
+          FROM query_table(_tbl) AS _lsh_row)
+    WHERE _lsh_is_meant;
 
 CREATE OR REPLACE TEMP MACRO _lsh_is_label(_id) AS
     typeof(_id) SIMILAR TO 'BIGINT|U?(INTEGER|SMALLINT|TINYINT)';
@@ -146,7 +148,7 @@ CREATE OR REPLACE TEMP MACRO _lsh_two_tables(
     _both, _indexed, _options, _report
 ) AS TABLE
     WITH _lsh_stored AS NOT MATERIALIZED (
-        SELECT _right_id AS id, _lsh_checksum(_right_source) AS checksum FROM query_table(_right)),
+        SELECT _right_id AS id, _right_source AS source FROM query_table(_right)),
     _lsh_job AS MATERIALIZED (
         FROM _lsh_new_job(_function, json_object('options', _options, 'index', (
             FROM query(if(_indexed, $$FROM _lsh_inspect_index('_lsh_index')$$, 'SELECT NULL')))))),

@@ -42,7 +42,7 @@ class Table:
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return self.records.sizes[self.chosen].astype(np.int64)
+        return self.records.sizes[self.chosen]
 
     def take(self, rows: np.ndarray | slice) -> Sets:
         return self.records.take(self.chosen[rows], self.threads)
@@ -60,9 +60,10 @@ class Table:
             sides,
         )
 
-    def weights(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def weights(self, rows: np.ndarray | slice) -> np.ndarray:
         """As offsets."""
-        return ragged.offsets_of(np.asarray(routing.weight(self.sizes[rows], 1, self.rule)))
+        sizes = self.sizes[rows].astype(np.int64)
+        return ragged.offsets_of(np.asarray(routing.weight(sizes, 1, self.rule)))
 
 
 def shared_buckets(table: Table) -> Iterator[list[Buckets]]:
@@ -73,14 +74,14 @@ def shared_buckets(table: Table) -> Iterator[list[Buckets]]:
     room = max(min(_SLICE, table.budget // 64), 1)
     slices = routing.key_count(elements, table.chosen.size, rule) // room + 1
 
-    def deal(rows: slice) -> tuple[Stored, np.ndarray]:
+    def deal(rows: np.ndarray) -> tuple[Stored, np.ndarray]:
         if order is None:
             keys, owners = routing.by_band(table.keys(rows), table.scopes[rows])
         else:
             keys, owners = routing.keys_of(table.take(rows), table.scopes[rows], rule, order)
         places, offsets = routing.by_slice(keys, slices)
         halves = routing.bucket_keys(keys).view(np.int32)
-        entries = np.stack([halves.take(places), owners.take(places) + rows.start])
+        entries = np.stack([halves.take(places), rows.take(owners.take(places))], dtype=np.int32)
         return table.spill.keep(entries), offsets
 
     def find(i: int) -> Buckets:
@@ -90,7 +91,11 @@ def shared_buckets(table: Table) -> Iterator[list[Buckets]]:
 
     dealt: list[tuple[Stored, np.ndarray]] = []
     workers = min(parallel.available(table.threads), 8)
-    runs = ragged.cut(table.weights(), table.budget // (2 * workers) + 1)
+    as_stored = ragged.ascending(table.chosen)
+    runs = [
+        as_stored[x]
+        for x in ragged.cut(table.weights(as_stored), table.budget // (2 * workers) + 1)
+    ]
     for at in range(0, len(runs), workers):
         dealt += parallel.run(deal, runs[at : at + workers], workers)
         yield []
@@ -109,7 +114,7 @@ def _company(table: Table, stripes: np.ndarray) -> Generator[Matches, None, np.n
 
 
 def _search_divided(table: Table, mode: int, top: int | None) -> Iterator[Matches]:
-    weights = table.weights()
+    weights = table.weights(slice(None))
     stripes = np.uint64(1) << (weights[:-1] // (weights[-1] // _STRIPES + 1)).astype(np.uint64)
     mates = yield from _company(table, stripes)
     linked = np.flatnonzero(mates)
@@ -117,6 +122,7 @@ def _search_divided(table: Table, mode: int, top: int | None) -> Iterator[Matche
     size = table.budget if weights[-1] <= table.budget else table.budget // 2 + 1
     blocks = [linked[x] for x in ragged.cut(weights, size)]
     bits = [np.bitwise_or.reduce(stripes[block]) for block in blocks]
+    del weights, stripes
 
     def facing(block: int, other: int) -> np.ndarray:
         return blocks[block][mates[blocks[block]] & bits[other] != 0]

@@ -50,12 +50,12 @@ def each_piece(
 
 
 class Batch(NamedTuple):
-    """The records of one piece. Only `elements` and `keys` are large, and may be on disk."""
+    """The records of one piece. The Stored arrays may be on disk."""
 
     handles: np.ndarray  # the rows' numbers, in the order of their arrival
     sizes: np.ndarray
-    identities: np.ndarray
     is_text: np.ndarray
+    identities: Stored
     elements: Stored
     keys: Stored
 
@@ -73,8 +73,8 @@ def batch_of(
     return Batch(
         rows + (first + piece.rows.start),
         sizes.astype(np.int32),
-        piece.identities(spec),
         piece.is_text,
+        spill.keep(piece.identities(spec)),
         spill.keep(sets.elements),
         spill.keep(banding.band_keys(sets, rule)),
     )
@@ -91,13 +91,16 @@ class Records:
         return int(self._firsts[-1])
 
     def _column(self, name: str, nothing: np.ndarray) -> np.ndarray:
-        return np.concatenate([nothing, *(getattr(x, name) for x in self._batches)], axis=-1)
+        return np.concatenate([nothing, *(getattr(x, name) for x in self._batches)])
 
     def handles(self) -> np.ndarray:
         return self._column("handles", np.empty(0, np.int64))
 
     def identities(self) -> np.ndarray:
-        return self._column("identities", np.empty((2, 0), np.uint64))
+        out = np.empty((2, len(self)), np.uint64)
+        for batch, first in zip(self._batches, self._firsts, strict=False):
+            out[:, first : first + batch.sizes.size] = batch.identities()
+        return out
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -108,7 +111,10 @@ class Records:
         return self._column("is_text", np.empty(0, bool))
 
     def _visit(
-        self, records: np.ndarray, work: Callable[[Batch, np.ndarray, np.ndarray], None], threads: int
+        self,
+        records: np.ndarray,
+        work: Callable[[Batch, np.ndarray, np.ndarray], None],
+        threads: int,
     ) -> None:
         """Call work(batch, places in `records`, rows of the batch) for each batch that has some."""
         places = None if (records[1:] > records[:-1]).all() else ragged.ascending(records)
@@ -118,7 +124,11 @@ class Records:
         def visit(i: int) -> None:
             own = slice(edges[i], edges[i + 1])
             rows = ordered[own] - self._firsts[i]
-            work(self._batches[i], np.arange(own.start, own.stop) if places is None else places[own], rows)
+            work(
+                self._batches[i],
+                np.arange(own.start, own.stop) if places is None else places[own],
+                rows,
+            )
 
         parallel.run(visit, np.flatnonzero(np.diff(edges)).tolist(), threads)
 

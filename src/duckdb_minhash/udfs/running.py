@@ -50,7 +50,7 @@ def resources(options: dict[str, Any]) -> Resources:
     if options["folder"]:  # DuckDB makes its folder only when it spills, and removes it later
         wanted = Path(options["folder"]).expanduser().absolute()
         folder = next(path for path in (wanted, *wanted.parents) if path.is_dir())
-    return Resources(options["threads"], limit // 8 - held, min(limit // 3, LARGEST_PART), folder)
+    return Resources(options["threads"], limit // 8 - held, min(limit // 4, LARGEST_PART), folder)
 
 
 def add(running: Running) -> int:

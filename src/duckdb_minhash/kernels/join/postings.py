@@ -15,7 +15,20 @@ import numpy as np
 from ...errors import MinhashError
 from .. import parallel, ragged
 from ..buckets import Buckets, Sides
-from ..jit import Bytes, BytesIn, Index, IndexIn, IntMatrix, Ints, IntsIn, Signed, U, WordsIn, helper, kernel
+from ..jit import (
+    Bytes,
+    BytesIn,
+    Index,
+    IndexIn,
+    IntMatrix,
+    Ints,
+    IntsIn,
+    Signed,
+    U,
+    WordsIn,
+    helper,
+    kernel,
+)
 from ..mixing import mix
 from .prefixes import Entries
 

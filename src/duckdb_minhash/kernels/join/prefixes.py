@@ -19,6 +19,7 @@ from ..jit import (
     Index,
     IndexIn,
     Ints,
+    Matrix,
     Shorts,
     ShortsIn,
     Signed,
@@ -28,13 +29,14 @@ from ..jit import (
     helper,
     kernel,
 )
-from ..lanes import increment, prefetch
+from ..lanes import WIDTH, count_ones, increment, lanes_at_least, load, prefetch, splat, store
 from ..sets import Sets
 from .measures import least_shared
 from .rule import Rule
 
 _TOKEN = U((1 << 48) - 1)  # an element's place in the order: its count, then these bits of its hash
 _AHEAD = 24  # elements between asking for a count and using it
+_FEW = 128  # elements that are quicker to order by comparing all pairs
 _COMMON = 64  # from here on, one row in this many is counted, so that threads seldom collide
 
 
@@ -88,6 +90,24 @@ def _sift(heap: Words, at: int, size: int) -> None:
 
 
 @helper
+def _order_least(values: Words, size: int, count: int, out: Words) -> None:
+    """Put the `count` least of the distinct values[:size] in `out`, ascending."""
+    if size <= _FEW:  # a value's place is the number of smaller ones, which needs no branch
+        store(values, size, splat(~U(0)))
+        for i in range(size):
+            place = 0
+            for at in range(0, size, WIDTH):
+                place += WIDTH - count_ones(lanes_at_least(load(values, at), values[U(i)]))
+            out[U(place)] = values[U(i)]
+        return
+    for at in range(size // 2 - 1, -1, -1):
+        _sift(values, at, size)
+    for i in range(count):
+        out[U(i)], values[0] = values[0], values[U(size - i - 1)]
+        _sift(values, 0, size - i - 1)
+
+
+@helper
 def _rarest_run(ranks: Words, size: int, run: int) -> tuple[int, int]:
     """Where it starts, and how many other rows have its windows."""
     first, least, cost = 0, 1 << 62, 0
@@ -107,13 +127,13 @@ def _choose(
     threshold: float,
     counts: ShortsIn,
     complete: bool,
-    scratch: Words,
+    scratch: Matrix,
     out: Entries,
     common: Ints,
 ) -> int:
     """If the counts are `complete`, an element that no other row has is passed over."""
     mask, n = U(counts.size - 1), 0
-    ranks, heap = scratch[: scratch.size // 2], scratch[scratch.size // 2 :]
+    ranks, heap, least = scratch[0], scratch[1], scratch[2]
     for row in range(crowd.rows.size):
         start, salt, run = crowd.starts[row], crowd.salts[row], crowd.runs[row]
         size, shared = crowd.ends[row] - start, 0
@@ -128,16 +148,11 @@ def _choose(
         first, run_cost = _rarest_run(ranks, size, run) if run else (0, 1 << 62)
         cost = 0
         if shared >= needed and run_cost > shared - needed:
-            for at in range(shared // 2 - 1, -1, -1):
-                _sift(heap, at, shared)
-            for left in range(shared, needed - 1, -1):
-                cost += Signed(heap[0] >> U(48))
-                if cost > run_cost:
-                    break
-                out.tokens[n], out.remaining[n] = heap[0] & _TOKEN, left
+            _order_least(heap, shared, shared - needed + 1, least)
+            for i in range(shared - needed + 1):
+                cost += Signed(least[U(i)] >> U(48))
+                out.tokens[U(n)], out.remaining[U(n)] = least[U(i)] & _TOKEN, shared - i
                 n += 1
-                heap[0] = heap[left - 1]
-                _sift(heap, 0, left - 1)
         if shared >= needed and (cost > run_cost or run_cost <= shared - needed):
             n = before
             for i in range(first, first + run):
@@ -185,7 +200,7 @@ def _chosen(
     sizes = crowd.ends - crowd.starts
     longest = np.maximum(sizes * (1 - rule.threshold), np.minimum(sizes, crowd.runs))
     out, common = _empty(int(longest.sum()) + 2 * sizes.size), np.empty(sizes.size, np.int32)
-    scratch = np.empty(2 * sizes.max(initial=0) + 2, np.uint64)
+    scratch = np.zeros((3, sizes.max(initial=0) + WIDTH), np.uint64)
     how = rule.measure, rule.threshold, counts, complete
     return _first(out, _choose(sets.elements, crowd, *how, scratch, out, common)), common
 

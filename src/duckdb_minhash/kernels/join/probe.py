@@ -7,6 +7,7 @@ stale read costs time and never changes a result.
 from typing import NamedTuple
 
 from ..jit import Bytes, Floats, Halves, Index, IndexIn, Ints, Signed, U, helper, kernel
+from ..lanes import prefetch
 from .graph import root, unite
 from .measures import most_apart, score
 from .postings import HEADER, Postings
@@ -21,6 +22,7 @@ FIRST_KEPT = 3  # the earliest that stays
 # A row's fate under FIRST_KEPT. It is OPEN while its earliest possible keeper's is.
 KEPT, OPEN, DROPPED = range(3)
 
+_AHEAD = 8  # places in the lists between asking for a bitmap and reading it
 _STEPS = 1 << 24  # between looks at the clock
 
 
@@ -80,6 +82,7 @@ def _next_candidate(
     size = Signed(rows.bitmaps[U(x), 0])
     while at < stop and lists[U(at)] < limit:
         y = lists[U(at)]
+        prefetch(rows.bitmaps, lists[U(min(at + _AHEAD, lists.size - 1))] * rows.bitmaps.shape[1])
         if least_apart(rows.bitmaps, x, y) <= slack * (size + Signed(rows.bitmaps[U(y), 0])):
             break
         at += 1
@@ -112,6 +115,8 @@ def _look(
             postings.by_band[U(band), U(x)] if band < bands else postings.by_element[U(visit)]
         )
         remaining = size if band < bands else Signed(postings.remaining[U(visit)])
+        if band >= bands:
+            prefetch(lists, postings.by_element[U(min(visit + 4, postings.by_element.size - 1))])
         while lists[U(stop)]:
             header, at = stop, stop + HEADER
             stop, steps = at + lists[U(header)], steps + 1
