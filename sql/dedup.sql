@@ -20,7 +20,8 @@ Example: FROM lsh_clusters('docs', id, body)$$;
 
 CREATE OR REPLACE TEMP MACRO _lsh_dropped(_slots) AS TABLE
     SELECT _lsh_id_of(a, _lsh_id) AS id, b, similarity, in_against = 1 AS in_against
-    FROM (SELECT unnest(_lsh_fetch_duplicates(job, slot), recursive := true) FROM query_table(_slots))
+    FROM (SELECT unnest(_lsh_fetch_duplicates(job, slot), recursive := true)
+          FROM query_table(_slots))
     LEFT JOIN _lsh_names ON label = a;
 
 CREATE OR REPLACE TEMP MACRO _lsh_duplicates_against(_slots) AS TABLE
@@ -72,5 +73,6 @@ CREATE OR REPLACE TEMP MACRO lsh_dedup(
             '_lsh_dropped'))
     SELECT * EXCLUDE (_lsh_key) FROM _lsh_left WHERE _lsh_is_not_in(_lsh_key, '_lsh_gone');
 COMMENT ON MACRO TABLE lsh_dedup IS
-$$The table without its near-duplicates. A row goes only for an earlier one that stays, reaches the threshold and has every one of its passages.
+$$The table without its near-duplicates. A row goes only for an earlier one that stays, reaches the
+threshold and lacks none of the row's passages.
 Example: FROM lsh_dedup('docs', id, body)$$;

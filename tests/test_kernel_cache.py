@@ -47,7 +47,8 @@ def test_an_upgrade_of_a_helper_in_another_file_is_noticed(installed):
 
 def test_nowhere_to_write(installed, tmp_path):
     # Files where folders would be made stop every user, including root.
-    for path in (installed / "kernels/__pycache__", tmp_path / "home"):
+    caches = [path.with_name("__pycache__") for path in installed.glob("kernels/**/__init__.py")]
+    for path in (*caches, tmp_path / "home"):
         path.touch()
     home = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], tmp_path / "home")
     assert (

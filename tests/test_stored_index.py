@@ -42,7 +42,9 @@ def test_nightly_runs_keep_the_rows_of_one_run_and_can_be_repeated(con, rows, in
     assert rows("FROM store") == rows("FROM lsh_dedup('everything', id, body)")
     assert 50 < len(rows("FROM store")) < 200
     assert len(rows("FROM store WHERE coalesce(body, '') = ''")) == 2
-    assert rows("FROM store_index") == rows("FROM lsh_index('store', id, body)")
+    assert rows("FROM store_index WHERE id IS NOT NULL") == rows(
+        "FROM lsh_index('store', id, body)"
+    )
 
 
 def test_in_against_is_a_column_only_with_against(con, rows):
@@ -51,6 +53,13 @@ def test_in_against_is_a_column_only_with_against(con, rows):
     found = dropped(rows, "")
     assert {in_against for *_, in_against in found} == {True, False}
     assert all((keeper < 200) == in_against for _, keeper, _, in_against in found)
+
+
+def test_rows_are_ranked_in_their_own_type_beside_stored_ones(rows):
+    tables = """WITH a(id, s, n) AS (VALUES (1, 'p', 9), (2, 'p', 10)),
+                     b(id, s) AS (VALUES (3, 'q'))"""
+    kept = f"{tables} SELECT id FROM lsh_dedup('a', id, s, against := 'b', keep_max := n)"
+    assert rows(kept) == [(2,)]
 
 
 def test_rows_can_be_numbered_on_the_way(con, rows):
@@ -96,6 +105,29 @@ def test_options_that_are_left_out_come_from_the_index(con, rows, source, option
     assert rows(join.format("index := 'old_index'")) == rows(join.format(same)) != []
 
 
+def test_the_index_of_an_empty_table_has_its_options(con, rows):
+    con.execute("DELETE FROM old; INSERT INTO new SELECT 900, body || ' x' FROM new WHERE id = 200")
+    for options in ("threshold := 1", "threshold := 0.3, normalize := true"):
+        con.execute(
+            f"CREATE OR REPLACE TABLE old_index AS FROM lsh_index('old', id, body, {options})"
+        )
+        assert dropped(rows) == dropped(rows, f", {options}") != dropped(rows, "")
+    signed = "lsh_index('{}', id, minhash(body, 32), signatures := true)".format
+    con.execute(f"""CREATE OR REPLACE TABLE old_index AS FROM {signed("old")};
+                    INSERT INTO old FROM new; INSERT INTO old_index FROM {signed("new")}""")
+    assert len(dropped(rows, source="minhash(body, 32)")) == len(rows("FROM new WHERE body > ''"))
+
+
+def test_an_index_that_was_made_with_within_needs_it(con, rows):
+    con.execute(
+        "CREATE OR REPLACE TABLE old_index AS FROM lsh_index('old', id, body, within := id % 2)"
+    )
+    within = ", within := id % 2"
+    assert dropped(rows, f"{within}, index := 'old_index'") == dropped(rows, within)
+    with pytest.raises(duckdb.Error, match="within must be given, as it was to lsh_index"):
+        dropped(rows)
+
+
 def test_a_higher_threshold_and_deleted_rows_do_no_harm(con, rows):
     con.execute("DELETE FROM old WHERE id % 3 = 0")
     assert dropped(rows) == dropped(rows, "")
@@ -122,6 +154,8 @@ def test_a_higher_threshold_and_deleted_rows_do_no_harm(con, rows):
         ("UPDATE old SET id = -7 WHERE id = 50", "", "without id -7"),
         ("DELETE FROM old_index", "", "must have every row"),
         ("UPDATE old SET body = upper(body)", "", "source must be what was indexed"),
+        ("UPDATE old SET body = 'reused' WHERE id = 199", "", "indexed, got another for id 199"),
+        ("INSERT INTO old_index FROM lsh_index('new', id, [id])", "", "got elements '"),
         ("UPDATE old_index SET settings = '{}'", "", "index must name the rows of lsh_index"),
         ("""UPDATE old_index SET settings = '{"format": 2}'""", "", "upgrade duckdb-minhash"),
     ],

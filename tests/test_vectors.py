@@ -20,6 +20,7 @@ ELEMENTS = [
 SETTINGS = [
     "TimeZone = 'Asia/Kathmandu'",
     "arrow_lossless_conversion = true",
+    "arrow_lossless_conversion = true; SET produce_arrow_string_view = true",
     "arrow_large_buffer_size = true",
     "arrow_output_version = '1.5'",
     "arrow_output_version = '1.5'; SET arrow_output_list_view = true;"
@@ -109,7 +110,8 @@ def test_the_rows_of_an_index(con):
         assert checksum == case["checksum"]
     assert [column[0] for column in con.description] == ["key", "id", "checksum", "settings"]
     assert settings == (
-        '{"format": 1, "threshold": 0.8, "recall": 0.99, "bands": 3, "rows": 4, "signatures": true}'
+        '{"format": 1, "threshold": 0.8, "recall": 0.99, "signatures": true, "within": false, '
+        '"bands": 3, "rows": 4}'
     )
 
 

@@ -6,6 +6,7 @@ import duckdb
 import pyarrow as pa
 import pytest
 
+from duckdb_minhash import register
 from duckdb_minhash.joins.intake import Intake
 from duckdb_minhash.udfs import running, stages
 
@@ -105,16 +106,46 @@ def test_a_long_search_returns_to_duckdb_between_steps(rows, monkeypatch):
     assert next(calls) == 130  # the start, 128 steps and the finish
 
 
-def test_a_job_is_forgotten_when_it_ends_fails_or_is_left(con, rows):
+def test_a_recursive_query_can_read_a_result_again(rows):
+    chain = "t AS (SELECT i, range(i, i + 10) AS s FROM range(5) t(i))"
+    step = "SELECT id_b FROM r JOIN lsh_self_join('t', i, s, recall := 1) ON id_a = n"
+    found = rows(f"WITH RECURSIVE {chain}, r(n) AS (SELECT 0 UNION {step}) FROM r")
+    assert found == [(i,) for i in range(5)]
+
+
+def test_a_macro_over_a_recursive_table_gives_no_stale_result(rows):
+    step = "SELECT id + 1, s FROM lsh_dedup('r', id, s) WHERE id < 3"
+    query = f"WITH RECURSIVE r(id, s) AS (SELECT 0, 'a' UNION ALL {step}) SELECT id FROM r"
+    try:
+        assert rows(query) == [(0,), (1,), (2,), (3,)]
+    except duckdb.InvalidInputException as error:  # DuckDB 2 keeps one job for all the steps
+        assert "run each step as a query of its own" in str(error)
+
+
+def test_jobs_do_not_pile_up(con, rows):
     running.JOBS.clear()
-    rows("FROM lsh_dedup('t', id, body); EXPLAIN FROM lsh_dedup('t', id, body)")
+    rows("EXPLAIN FROM lsh_dedup('t', id, body)")
     with pytest.raises(duckdb.Error, match="unique"):
         rows("FROM lsh_dedup('t', id // 2, body)")
     assert not running.JOBS
     for _ in range(3):
         with pytest.raises(duckdb.Error, match="Conversion"):
             rows("FROM lsh_self_join('t', id, body::INTEGER::VARCHAR)")
-    assert len(running.JOBS) <= 1
-    many = "WITH m AS (SELECT i, 'x' AS s FROM range(100000) t(i)) FROM lsh_self_join('m', i, s)"
-    assert len(rows("FROM lsh_dedup('t', id, body)")) == 3 and not running.JOBS
-    assert len(rows(f"{many.replace('100000', '3000')} LIMIT 5")) == 5
+    many = "WITH m AS (SELECT i, 'x' AS s FROM range(3000) t(i)) FROM lsh_self_join('m', i, s)"
+    assert len(rows(f"{many} LIMIT 5")) == 5
+    assert len(rows("FROM lsh_dedup('t', id, body)")) == 3
+    assert [left.job.tables for left in running.JOBS.values()] == [[]]  # a result, without records
+    con.execute("BEGIN")
+    for _ in range(25):
+        rows("FROM lsh_self_join('t', id, body)")
+    assert len(running.JOBS) == 17
+    running.JOBS.clear()
+    register(con.cursor()).execute("FROM lsh_self_join('t', id, body)").fetchall()
+    assert not running.JOBS
+
+
+def test_an_absent_option_leaves_its_stages_out_of_the_plan(rows):
+    for key, ranks in (("id", False), ("body || id", True)):
+        ((_, plan),) = rows(f"EXPLAIN (FORMAT JSON) FROM lsh_self_join('t', {key}, body)")
+        assert ('"WINDOW"' in plan) == ranks
+        assert '"RIGHT"' not in plan or not ranks  # the ids are hashed, and the pairs stream

@@ -37,7 +37,7 @@ CREATE OR REPLACE TEMP MACRO _minhash_member(_v, _kind) AS {
     "TIMESTAMP_NS": CASE WHEN _kind = 'TIMESTAMP_NANOS' THEN _v::TIMESTAMP_NS END,
     "TIMESTAMPTZ": CASE WHEN _kind = 'TIMESTAMP_MICROS_TZ' THEN _v::TIMESTAMPTZ END,
     "INTERVAL": CASE WHEN _kind = 'INTERVAL' THEN _v::INTERVAL END,
-    "JSON": CASE WHEN _kind LIKE 'ARRAY%' OR _kind LIKE 'OBJECT%' THEN _v::JSON END,
+    "JSON": CASE WHEN _kind LIKE 'ARRAY%' OR _kind LIKE 'OBJECT%' THEN _v::JSON::VARCHAR END,
     "VARIANT holding GEOMETRY or TIMESTAMPTZ_NS":
         CASE WHEN _kind IN ('GEOMETRY', 'TIMESTAMP_NANOS_TZ') THEN 1 END
 };
@@ -58,16 +58,17 @@ CREATE OR REPLACE TEMP MACRO _minhash_fitting(_function, _x) AS CASE
     WHEN _minhash_fits(strlen(_x), json_object('function', _function)) THEN _x END;
 
 CREATE OR REPLACE TEMP MACRO _minhash_carried
-    (_function, _x VARCHAR) AS _minhash_fitting(_function, _x),
+    (_function, _x VARCHAR) AS _minhash_fitting(_function, _x::VARCHAR),
     (_function, _x INTEGER) AS _x,  -- a bare NULL, which would otherwise fit two overloads equally
     (_function, _x VARIANT) AS _minhash_variant(_x),
     (_function, _x VARIANT[]) AS _minhash_members(_x),
     (_function, _x) AS replace_type(replace_type(replace_type(replace_type(
-        replace_type(replace_type(replace_type(_x,
+        replace_type(replace_type(replace_type(replace_type(_x,
         NULL::BOOLEAN, NULL::UTINYINT),  -- DuckDB 1.4 garbles nested booleans in lossless Arrow
         NULL::UUID, NULL::VARCHAR),
         NULL::BIT, NULL::VARCHAR),
         NULL::BIGNUM, NULL::VARCHAR),
         NULL::TIMETZ, NULL::VARCHAR),
         NULL::TIME_NS, NULL::VARCHAR),
-        NULL::VARIANT, NULL::JSON);
+        NULL::VARIANT, NULL::JSON),
+        NULL::JSON, NULL::VARCHAR);

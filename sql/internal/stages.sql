@@ -59,8 +59,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_hash(
     _function, _tbl, _job, _id, _source, _within, _max, _min
 ) AS TABLE
     WITH _lsh_columns AS (
-        SELECT _id AS _lsh_id, _source AS _lsh_source, _within AS _lsh_within,
-               _max AS _lsh_max, _min AS _lsh_min,
+        SELECT _id AS _lsh_id, _source AS _lsh_source, _lsh_optional(_within) AS _lsh_within,
+               _lsh_optional(_max) AS _lsh_max, _lsh_optional(_min) AS _lsh_min,
                _lsh_unquoted({
                    id: _minhash_text(_id), source: _minhash_text(_source),
                    within: _minhash_text(_within), keep_max: _minhash_text(_max),
@@ -124,7 +124,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_id_of(_label, _id) AS
     CASE WHEN _id IS NULL THEN cast_to_type(_label, _id) ELSE _id END;
 
 CREATE OR REPLACE TEMP MACRO _lsh_only_left(_left) AS TABLE
-    SELECT *, cast_to_type(NULL, _lsh_id) AS _lsh_right_id, false AS is_right FROM query_table(_left);
+    SELECT *, cast_to_type(NULL, _lsh_id) AS _lsh_right_id, false AS is_right
+    FROM query_table(_left);
 
 CREATE OR REPLACE TEMP MACRO _lsh_one_table(
     _function, _left, _id, _source, _within, _options, _report
@@ -139,7 +140,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_one_table(
 CREATE OR REPLACE TEMP MACRO _lsh_left_and_right(_left) AS TABLE
     SELECT *, false AS is_right FROM query_table(_left)
     UNION ALL BY NAME
-    SELECT * EXCLUDE (_lsh_id), _lsh_id AS _lsh_right_id, true AS is_right FROM _lsh_right_rows;
+    SELECT * EXCLUDE (_lsh_id, _lsh_max, _lsh_min), _lsh_id AS _lsh_right_id, true AS is_right
+    FROM _lsh_right_rows;
 
 -- The left table is hashed first, so that the job can pass over most of a large right one. With
 -- `_indexed`, only the right rows that the index points to are read. Without `_both`, none is.
@@ -148,7 +150,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_two_tables(
     _both, _indexed, _options, _report
 ) AS TABLE
     WITH _lsh_stored AS NOT MATERIALIZED (
-        SELECT _right_id AS id, _right_source AS source FROM query_table(_right)),
+        SELECT _right_id AS id, _right_source AS source, _lsh_optional(_within) AS _lsh_row_within
+        FROM query_table(_right)),
     _lsh_job AS MATERIALIZED (
         FROM _lsh_new_job(_function, json_object('options', _options, 'index', (
             FROM query(if(_indexed, $$FROM _lsh_inspect_index('_lsh_index')$$, 'SELECT NULL')))))),

@@ -43,8 +43,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_from(_name) AS 'FROM ' || CASE
 
 -- A new job. In a correlated subquery, DuckDB 2 would run a volatile function, and so the whole
 -- search, once for each outer row. So none of ours is volatile, and two things stand in for that:
--- a column among the arguments stops the call from being folded into a constant, and a ticket, which
--- is folded, stops two calls with equal options from being merged.
+-- a column among the arguments stops the call from being folded into a constant, and a ticket,
+-- which is folded, stops two calls with equal options from being merged.
 CREATE OR REPLACE TEMP MACRO _lsh_new_job(_function, _call) AS TABLE
     SELECT _lsh_begin(_lsh_once, _lsh_ticket(0), _call, json_object('function', _function)) AS job
     FROM range(1) AS _once(_lsh_once);
@@ -56,8 +56,10 @@ CREATE OR REPLACE TEMP MACRO _lsh_searched(_started) AS TABLE
     SELECT max(_lsh_step(job, step)) AS job
     FROM (SELECT job, unnest(range(steps)) AS step FROM query_table(_started));
 
--- Whether an optional argument was left out. DuckDB 2 does not fold typeof() of a bare NULL.
-CREATE OR REPLACE TEMP MACRO _lsh_is_absent(_x) AS typeof([_x]) = '"NULL"[]';
+-- An optional argument, with a type of its own if it was left out, so that a later stage can tell.
+-- DuckDB 1 makes a bare NULL an INTEGER in a CTE, and DuckDB 2 does not fold typeof() of one.
+CREATE OR REPLACE TEMP MACRO _lsh_optional(_x) AS replace_type(_x, NULL, NULL::ENUM('absent'));
+CREATE OR REPLACE TEMP MACRO _lsh_is_absent(_x) AS typeof(_x) = $$ENUM('absent')$$;
 
 -- A job's slots, which DuckDB takes for many. It expects one row of an unnest, and would hash all
 -- the pairs of a join to look up their ids, rather than the ids. The added rows never exist.

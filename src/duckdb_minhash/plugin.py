@@ -13,7 +13,7 @@ import duckdb
 import numpy as np
 
 from .errors import MinhashError
-from .udfs import hamming, scalars, set_tasks, slips, stored_index  # noqa: F401  (they fill UDFS)
+from .udfs import hamming, running, scalars, set_tasks, slips, stored_index  # noqa: F401  (they fill UDFS)
 from .udfs.declaring import UDFS
 
 # In this order: a scalar macro can call only what exists when it is created.
@@ -108,6 +108,7 @@ def register(connection: Any = None) -> Any:
     name = secrets.token_hex(8)
     if isinstance(connection, duckdb.DuckDBPyConnection):
         REGISTERED[name] = connection
+        weakref.finalize(connection, running.forget, name)
     own = f"CREATE OR REPLACE TEMP MACRO _lsh_connection() AS '{name}';"
     connection.execute(own + _macros()).fetchall()
     return connection

@@ -37,7 +37,7 @@ class Intake:
         threads: int,
         wanted: Callable[[Piece], np.ndarray] = has_set,
     ) -> None:
-        self._spec, self._spill, self._threads, self.wanted = spec, spill, threads, wanted
+        self._spec, self.spill, self._threads, self.wanted = spec, spill, threads, wanted
         self.count, self.null_labels = 0, 0
         self.kind: SqlType | None = None
         self.lists: list[checks.Lists] = []
@@ -86,7 +86,7 @@ class Intake:
         rule = spec.rule(longest)
 
         def record(piece: Piece) -> Batch:
-            return records.batch_of(piece, first, self.wanted(piece), spec, rule, self._spill)
+            return records.batch_of(piece, first, self.wanted(piece), spec, rule, self.spill)
 
         found = records.each_piece(source, self.kind, spec, record, self._threads)
         self.batches.extend(batch for batch in found if batch.sizes.size)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..columns.sql_types import SqlType
 from ..kernels.join import sieve
 from . import checks
 from .intake import Intake, has_set
@@ -14,6 +15,8 @@ from .records import Piece
 from .results import Page, Results
 from .spec import Spec
 from .spill import Spill
+
+_RESULT_BYTES = 64 << 20  # in memory
 
 
 class Resources(NamedTuple):
@@ -33,11 +36,18 @@ class Job:
         self.spill = Spill(resources.kept_bytes, resources.folder)
         self.tables = [Intake(spec, self.spill, self.threads)]
         self.rule = spec.rule()  # for signatures, it is chosen again when their length is known
+        self.kinds: list[SqlType] = []  # of the sources that had rows
+        self.length = 0  # of their longest list of integers
         self.results: Results | None = None
         self.share: float | None = None  # of the search that is done, once it has begun
         self._report = report
         self._steps: Iterator[Page] = iter(())
         self._pages: list[Page] = []
+
+    @property
+    def held(self) -> int:
+        """The bytes of records and results in memory."""
+        return sum(spill.held for spill in {self.spill, *(table.spill for table in self.tables)})
 
     def tell(self, share: float) -> None:
         self.share = share
@@ -45,8 +55,9 @@ class Job:
     def close_table(self) -> None:
         """Call it when all the rows of the latest table are fed."""
         self.tables[-1].close()
-        lengths = (lists.longest for table in self.tables for lists in table.lists)
-        self.rule = self.spec.rule(max(lengths, default=0))
+        self.kinds = [table.kind for table in self.tables if table.kind]
+        self.length = max((x.longest for table in self.tables for x in table.lists), default=0)
+        self.rule = self.spec.rule(self.length)
 
     def wanted(self) -> Callable[[Piece], np.ndarray]:
         """Which rows of the second table need a record: after a small table, very few."""
@@ -69,8 +80,9 @@ class Job:
         for name, table in zip(id_names, self.tables, strict=False):
             if table.scopes is None:  # or else the engine has ranked the ids, and checked them
                 checks.check_ids(name, table.labels, table.null_labels)
-        kinds = [table.kind for table in self.tables if table.kind]
-        checks.check_sources(self.spec.signatures, kinds, [table.lists for table in self.tables])
+        checks.check_sources(self.spec.signatures, self.kinds, [x.lists for x in self.tables])
+        # The result outlives the records, so it shares no memory or file with them.
+        self.spill = Spill(min(self.resources.kept_bytes, _RESULT_BYTES), self.resources.folder)
         self._steps, self.share = self._report(self), 0.0
 
     def work(self, seconds: float) -> None:

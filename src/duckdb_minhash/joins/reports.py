@@ -28,7 +28,7 @@ def searched(job: Job, among_itself: bool = True) -> tuple[Table, Distinct, Dist
         chosen = np.concatenate([other.records, own.records + other.labels.size])
         scopes, before = np.concatenate([other.scopes, own.scopes]), len(other)
     sides = Sides.of(before, chosen.size, among_itself)
-    limits = job.resources.part_bytes, job.spill, job.threads, job.tell
+    limits = job.resources.part_bytes, job.tables[0].spill, job.threads, job.tell
     return Table(records, chosen, scopes, sides, job.rule, *limits), own, (*others, own)[0]
 
 

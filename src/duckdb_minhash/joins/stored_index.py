@@ -27,13 +27,19 @@ def check_banded(spec: Spec) -> None:
         )
 
 
-def settings(job: Job) -> str:
-    """What an index records of how it was made."""
-    spec, (bands, rows) = job.spec, job.rule.layout or (0, 0)
-    found = {"format": FORMAT_VERSION, "threshold": spec.threshold, "recall": spec.recall}
-    found |= {"bands": bands, "rows": rows, "signatures": bool(spec.signatures)}
-    texts = {name: getattr(spec.reading, name) for name in ("tokenizer", "ngram", "normalize")}
-    return json.dumps(found | ({} if spec.signatures else texts | {"passage": spec.passage}))
+def settings(job: Job, within: bool) -> str:
+    """What an index records of how it was made, less what an empty table cannot show."""
+    spec = job.spec
+    found: dict[str, Any] = {"format": FORMAT_VERSION, "threshold": spec.threshold}
+    found |= {"recall": spec.recall, "signatures": bool(spec.signatures), "within": within}
+    if job.rule.layout and (job.length or spec.by_hand or not spec.signatures):
+        found |= job.rule.layout._asdict()
+    if not spec.signatures:
+        found |= {name: getattr(spec.reading, name) for name in ("tokenizer", "ngram", "normalize")}
+        found |= {"passage": spec.passage}
+        if job.kinds and job.kinds[0].name != "NULL":
+            found["elements"] = str(job.kinds[0].element)
+    return json.dumps(found)
 
 
 def entries(job: Job) -> Iterator[Page]:
@@ -59,11 +65,13 @@ def _stored(texts: list[str | None]) -> dict[str, Any]:
             f"index must name the rows of lsh_index, got the settings {show(texts[0])}"
         ) from None
     for other in others:
-        name = next(name for name in first | other if first.get(name) != other.get(name))
-        raise MinhashError(
-            f"an index must have one set of settings, got {name} {show(first.get(name))} and "
-            f"{show(other.get(name))}; {_REBUILD}, and give each append the same options"
-        )
+        for name in sorted(first.keys() & other.keys()):
+            if first[name] != other[name]:
+                raise MinhashError(
+                    f"an index must have one set of settings, got {name} {show(first[name])} and "
+                    f"{show(other[name])}; {_REBUILD}, and give each append the same options"
+                )
+        first |= other
     if version != FORMAT_VERSION:
         raise MinhashError(
             f"the index's format must be {FORMAT_VERSION}, got {version}; upgrade duckdb-minhash"
@@ -74,7 +82,8 @@ def _stored(texts: list[str | None]) -> dict[str, Any]:
 def resolve_with(index: Mapping[str, Any], given: Mapping[str, Any], removing: bool) -> Spec:
     """The spec of a call, whose options that are left out come from the index.
 
-    `index` has the distinct `settings`, and as text an id that is `lacking` or `changed`, if any.
+    `index` has the distinct `settings`, whether the call has `within`, and as text an id that is
+    `lacking` or `changed`, if any.
     """
     stored = _stored(index["settings"]) if index.get("settings") else {}
     for name in _FIXED:
@@ -83,6 +92,11 @@ def resolve_with(index: Mapping[str, Any], given: Mapping[str, Any], removing: b
                 f"{name} must be the index's, {show(stored[name])}, got {show(given[name])}; "
                 f"leave it out, or {_REBUILD}"
             )
+    if stored.get("within") and not index["within"]:
+        raise MinhashError(
+            "within must be given, as it was to lsh_index, got none; an index cannot store an "
+            "expression, so repeat it here"
+        )
     spec = resolve(given, removing, stored)
     check_banded(spec)
     if spec.by_hand and stored and ("recall" in given or spec.threshold < stored["threshold"]):

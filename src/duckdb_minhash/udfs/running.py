@@ -1,8 +1,9 @@
 """The jobs that queries are running, by number.
 
-DuckDB does not say when a query fails or stops early. So a job is forgotten when its last row has
-been fetched, when it raises, when its connection begins one in a later transaction, or when it has
-been idle for an hour. Until then, what it holds counts against the budget of new jobs.
+DuckDB does not say when a query ends, and a recursive CTE reads a result many times. So a job is
+forgotten when it raises, when its connection begins one in a later transaction or is itself gone,
+when it has been idle for an hour, or when it has been read whole and many newer ones have too. A
+finished job holds only its result. What jobs hold counts against the budget of new ones.
 """
 
 import itertools
@@ -17,6 +18,7 @@ from ..joins.job import Job, Resources
 LARGEST_PART = 4 << 30
 
 _IDLE_SECONDS = 3600
+_MOST_READ = 16  # jobs that are kept although they have been read whole
 _UNITS = {"bytes": 0, "KiB": 10, "MiB": 20, "GiB": 30, "TiB": 40}
 
 
@@ -30,7 +32,7 @@ class Running:
     transaction: int
     used: float = field(default_factory=time.monotonic)
     began: float = 0.0  # its search
-    fetched: list[int] = field(default_factory=list)  # the counts of slots, which threads append
+    is_read: bool = False  # to its last row
 
 
 JOBS: dict[int, Running] = {}  # changed by single calls, which the GIL makes atomic
@@ -43,14 +45,23 @@ def resources(options: dict[str, Any]) -> Resources:
         ended = other.connection == options["connection"] and other.transaction != options["time"]
         if ended or time.monotonic() - other.used > _IDLE_SECONDS:
             JOBS.pop(number, None)
+    read = sorted((other.used, number) for number, other in JOBS.copy().items() if other.is_read)
+    for _, number in read[:-_MOST_READ]:
+        JOBS.pop(number, None)
     amount, _, unit = options["memory"].partition(" ")
     limit = int(float(amount) * 2 ** _UNITS[unit]) if unit in _UNITS else 2**50
-    held = sum(other.job.spill.held for other in JOBS.copy().values())
+    held = sum(other.job.held for other in JOBS.copy().values())
     folder = None
     if options["folder"]:  # DuckDB makes its folder only when it spills, and removes it later
         wanted = Path(options["folder"]).expanduser().absolute()
         folder = next(path for path in (wanted, *wanted.parents) if path.is_dir())
     return Resources(options["threads"], limit // 8 - held, min(limit // 4, LARGEST_PART), folder)
+
+
+def forget(connection: str) -> None:
+    for number, other in JOBS.copy().items():
+        if other.connection == connection:
+            JOBS.pop(number, None)
 
 
 def add(running: Running) -> int:
@@ -61,12 +72,19 @@ def add(running: Running) -> int:
 
 def find(number: int) -> Running:
     if (running := JOBS.get(number)) is None:
-        raise MinhashError("a search must be read within an hour of its start, and only once")
+        raise MinhashError(
+            "a search's result was asked for long after its last use; store it first, in a table "
+            "or a CTE that is AS MATERIALIZED"
+        )
     running.used = time.monotonic()
     return running
 
 
 def progress(connection: str) -> tuple[int, float | None] | None:
     """Of a connection's latest job: the rows that it has taken in, and its search's share done."""
-    jobs = [other.job for other in JOBS.copy().values() if other.connection == connection]
+    jobs = [
+        other.job
+        for other in JOBS.copy().values()
+        if other.connection == connection and not other.is_read
+    ]
     return (sum(table.count for table in jobs[-1].tables), jobs[-1].share) if jobs else None

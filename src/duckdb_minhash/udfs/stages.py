@@ -16,7 +16,7 @@ from ..errors import MinhashError, blaming, remember
 from ..joins import checks
 from ..kernels import ragged
 from . import running
-from .declaring import Options, declare, parse_options, udf
+from .declaring import Json, Options, declare, parse_options, udf
 from .running import Running
 from .tasks import TASKS, given_options
 
@@ -55,16 +55,17 @@ def _working_on(jobs: pa.Array) -> Iterator[tuple[int, Running]]:
         raise
 
 
-def job_udf(name: str, returns: str = "BIGINT") -> Callable[[Any], Any]:
+def job_udf(name: str, returns: str = "BIGINT", once: bool = False) -> Callable[[Any], Any]:
     """Declare a UDF that gets a Running, then its other columns.
 
-    It returns an array, an integer for every row, or nothing for the job's number.
+    It returns an array, an integer for every row, or nothing for the job's number. A recursive CTE
+    repeats stages of a job that has finished; one that is to run `once` is then passed over.
     """
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         def call(jobs: pa.Array, *columns: pa.Array) -> pa.Array:
             with _working_on(jobs) as (number, found):
-                result = function(found, *columns)
+                result = None if once and found.job.results else function(found, *columns)
             if isinstance(result, pa.Array):
                 return result
             return _each(number if result is None else result, len(jobs))
@@ -89,7 +90,7 @@ declare("_lsh_ticket", "BIGINT", _ticket)
 
 
 @udf("_lsh_begin", "BIGINT")
-def begin(once: pa.Array, ticket: pa.Array, calls: pa.Array, named: Options) -> pa.Array:
+def begin(once: pa.Array, ticket: pa.Array, calls: Json, named: Options) -> pa.Array:
     check_once(once)
     call = json.loads(calls[0].as_py())
     options = call["options"]
@@ -99,7 +100,7 @@ def begin(once: pa.Array, ticket: pa.Array, calls: pa.Array, named: Options) -> 
     return _each(running.add(Running(job, named["function"], id_names, *owner)), 1)
 
 
-def _feed(jobs: pa.Array, labels: pa.Array, source: pa.Array, kind: pa.Array) -> pa.Array:
+def _feed(jobs: pa.Array, labels: pa.Array, source: pa.Array, kind: Json) -> pa.Array:
     """Each row's handle. The NULLs that pad a long text have no job."""
     real = arrays.valid(jobs)
     if not real.any():
@@ -107,6 +108,11 @@ def _feed(jobs: pa.Array, labels: pa.Array, source: pa.Array, kind: pa.Array) ->
     if jobs.null_count:
         jobs, labels, source = (x.filter(arrays.from_flags(real)) for x in (jobs, labels, source))
     with _working_on(jobs) as (_, found):
+        if found.job.results:
+            raise MinhashError(
+                "the table must not change within a query, got the rows of a recursive CTE; "
+                "run each step as a query of its own"
+            )
         parsed = sql_types.parse(parse_options(kind[0].as_py())["type"])
         first = found.job.tables[-1].feed(source, parsed, labels)
     return arrays.from_numbers(np.cumsum(real, dtype=np.int32) + (first - 1), real)
@@ -125,13 +131,13 @@ def _check_fed(found: Running, counts: pa.Array) -> None:
         checks.refuse_id(found.id_names[len(found.job.tables) - 1], "one value", counts[0].as_py())
 
 
-@job_udf("_lsh_next_table")
+@job_udf("_lsh_next_table", once=True)
 def next_table(found: Running, counts: pa.Array) -> None:
     _check_fed(found, counts)
     found.job.next_table()
 
 
-@job_udf("_lsh_close")
+@job_udf("_lsh_close", once=True)
 def close(found: Running, counts: pa.Array) -> None:
     _check_fed(found, counts)
     first, last = found.job.tables[0], found.job.tables[-1]
@@ -143,7 +149,7 @@ def close(found: Running, counts: pa.Array) -> None:
         )
 
 
-@job_udf("_lsh_relabel")
+@job_udf("_lsh_relabel", once=True)
 def relabel(
     found: Running, sides: pa.Array, handles: pa.Array, labels: pa.Array, scopes: pa.Array
 ) -> None:
@@ -165,6 +171,8 @@ def start(
     found: Running, relabelled: pa.Array, one: pa.Array, other: pa.Array, faults: pa.Array
 ) -> int:
     """The number of steps to take. `one` and `other` are the types of `within`'s values."""
+    if found.job.results:
+        return 1
     check_id_fault(found.id_names, faults)
     if one[0].is_valid:
         checks.check_scopes(sql_types.parse(one[0].as_py()), sql_types.parse(other[0].as_py()))
@@ -181,7 +189,7 @@ def step(found: Running, steps: pa.Array) -> None:
 
 @job_udf("_lsh_finish")
 def finish(found: Running) -> int:
-    """The number of slots: at least one, since the last to be fetched ends the job."""
+    """The number of slots: at least one, so that an empty result is read too."""
     found.job.work(math.inf)
     assert found.job.results
     return found.job.results.size // SLOT + 1
@@ -194,7 +202,7 @@ def fetcher(name: str, **columns: str) -> None:
     fields = ", ".join(f'"{column}" {kind}' for column, kind in columns.items())
 
     def fetch(jobs: pa.Array, slots: pa.Array) -> pa.Array:
-        with _working_on(jobs) as (number, found):
+        with _working_on(jobs) as (_, found):
             results, starts = found.job.results, SLOT * arrays.numbers(slots, np.int64)
             assert results
             stops = np.minimum(starts + SLOT, results.size)
@@ -206,9 +214,7 @@ def fetcher(name: str, **columns: str) -> None:
                 else map(np.concatenate, zip(nothing, *pieces, strict=True))
             )
             rows = arrays.from_fields(**dict(zip(columns, whole, strict=True)))
-            found.fetched.append(starts.size)
-            if sum(found.fetched) > results.size // SLOT:
-                running.JOBS.pop(number, None)
+            found.is_read |= stops.max() == results.size
         return arrays.from_items(rows, ragged.offsets_of(stops - starts))
 
     declare(name, f"STRUCT({fields})[]", fetch)

@@ -11,8 +11,9 @@ from .stages import job_udf
 
 
 @job_udf("_lsh_settings", "VARCHAR")
-def settings(found: Running) -> pa.Array:
-    return arrays.from_bytes(*encoded(stored_index.settings(found.job)), text=True)
+def settings(found: Running, within: pa.Array) -> pa.Array:
+    text = stored_index.settings(found.job, bool(within[0].as_py()))
+    return arrays.from_bytes(*encoded(text), text=True)
 
 
 @job_udf("_lsh_wanted_keys", "UINTEGER[]")
