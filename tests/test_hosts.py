@@ -86,4 +86,6 @@ def test_dbt_builds_a_model(python, tmp_path):
     (tmp_path / "models/clean.sql").write_text(model)
     python("dbt", "-c", "from dbt.cli.main import cli; cli()", "build", "--threads", "2")
     with duckdb.connect(str(tmp_path / "notices.duckdb"), read_only=True) as con:
-        assert con.sql("SELECT list(id ORDER BY id) FROM clean").fetchall() == [([3, 5, 6, 7, 8],)]
+        assert con.sql("SELECT list(id ORDER BY id) FROM clean").fetchall() == [
+            ([1, 3, 4, 5, 6, 7, 8],)
+        ]

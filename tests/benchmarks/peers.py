@@ -27,14 +27,14 @@ def spaced(texts):
     ).to_pylist()
 
 
-def daft_seconds(texts, ngram=1):
+def daft_seconds(texts, ngram=1, k=128):
     import daft
 
     frame = daft.from_arrow(pa.table({"body": texts})).collect()
 
     def seconds(name):
         column = daft.functions.minhash(
-            frame["body"], num_hashes=128, ngram_size=ngram, hash_function=name
+            frame["body"], num_hashes=k, ngram_size=ngram, hash_function=name
         )
         return best(lambda: frame.select(column).collect(), repeats=3, patience=1)
 

@@ -85,7 +85,8 @@ def beyond_memory():
             for path in paths:
                 rows = f"SELECT hash(i) AS id, {body} AS body FROM range({path.stem[4:]}) t(i)"
                 con.execute(f"COPY ({rows}) TO '{path}'")
-            for name in ("lsh_self_join", "lsh_join", "lsh_dedup", "exact lsh_self_join"):
+            exact = ["exact lsh_self_join"] * (shape == "scattered")
+            for name in ("lsh_self_join", "lsh_join", "lsh_dedup", *exact):
                 (small, _), (large, peak) = (isolated(_limited, path, name) for path in paths)
                 times = f"{small:.1f}", f"{large:.1f}", ratio(large, small)
                 table.row(shape, name, *times, round(peak))

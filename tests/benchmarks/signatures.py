@@ -13,6 +13,7 @@ def ours(path):
     con = database(path, threads=1)
     calls = {
         "minhash": "minhash(body, 128)",
+        "64": "minhash(body, 64)",
         "words": "minhash(body, 128, 'words')",
         "5 words": "minhash(body, 128, ngram := 5)",
         "3 chars": "minhash(body, 128, 'chars')",
@@ -20,12 +21,15 @@ def ours(path):
     }
     con.execute(f"SELECT {', '.join(calls.values())} FROM docs LIMIT 1").fetchall()
     found = {name: best_query(con, f"SELECT count({x}) FROM docs") for name, x in calls.items()}
-    export = "SELECT minhash(body, 128) FROM docs"
-    return found | {"arrow": best(lambda: con.sql(export).to_arrow_table())}
+    for name, k in (("arrow", 128), ("arrow 64", 64)):
+        export = f"SELECT minhash(body, {k}) FROM docs"
+        found[name] = best(lambda export=export: con.sql(export).to_arrow_table())
+    return found
 
 
 def daft(path):
-    return {ngram: peers.daft_seconds(texts(path), ngram) for ngram in (1, 5)}
+    found = {ngram: peers.daft_seconds(texts(path), ngram) for ngram in (1, 5)}
+    return found | {"64": peers.daft_seconds(texts(path), k=64)}
 
 
 def from_lists(path):
@@ -52,7 +56,7 @@ def run(folder):
     table = Table(
         "Signatures",
         *("corpus", "ours ms", "peak MB", "Daft ms", "peak MB", "vs Daft", "exported to Arrow"),
-        *("AVX2 only", "vs rensa", "vs FastSketchLSH"),
+        *("AVX2 only", "vs rensa", "vs FastSketchLSH", "k = 64", "k = 64, exported"),
     )
     others = []
     for name, path in corpora.items():
@@ -63,6 +67,7 @@ def run(folder):
             *(name, ms(own["minhash"]), round(own_peak), ms(theirs[1]), round(peak)),
             *(ratio(theirs[1], x) for x in (own["minhash"], own["arrow"], narrow["minhash"])),
             *(ratio(x, own["minhash"]) for x in lists),
+            *(ratio(theirs["64"], own[x]) for x in ("64", "arrow 64")),
         )
         (minhashlib, lombok), _ = isolated(slow_peers, path, cores=1)
         others.append(
