@@ -157,6 +157,13 @@ def test_a_long_run_of_marks_and_a_text_that_grows(value):
         assert value("minhash_tokens(?, 'text', 1)", text) == reference.text_tokens(text)
 
 
+def test_a_row_is_read_alike_whatever_its_neighbours_need():
+    for length in range(1, 80):
+        for text in ("ж" * length, "x" + "ж" * length, "中" * length):
+            expected = reference.minhash(reference.elements(text, "text", 2), 3)
+            assert signed(pa.array(["soft\xadhyphen", text]), "text", 2)[1] == expected
+
+
 def test_runs_are_read_as_their_rows():
     rows = ["a", "a", None, "b c", "b c"]
     runs = pa.RunEndEncodedArray.from_arrays([2, 3, 5], ["a", None, "b c"])

@@ -148,9 +148,12 @@ def _rewrite(
                 return _NO_ROOM
             if count + _LONGEST_FORM >= cluster.size // 2:
                 return _LONG_CLUSTER
-            if at + BLOCK <= data.size and not unstable[row]:
-                copy_block(out, to, data, at)
-                to, at = to + min(BLOCK, end - at), at + BLOCK
+            if not unstable[row]:  # copied to its end: a block may stop inside a character
+                step = min(BLOCK, end - at) if at + BLOCK <= data.size else 1
+                if step > 1:
+                    copy_block(out, to, data, at)
+                out[U(to)] = data[U(at)]
+                to, at = to + step, at + step
                 continue
             # A stretch of ASCII goes at once, but for its last character, which may get an accent.
             if at + BLOCK <= data.size and at + 1 < end and data[U(at)] | data[U(at + 1)] < 128:
