@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 PAGE = Path(__file__).parents[2] / "docs/performance.md"
 PANELS = {
     "vs Daft": ("Signatures, one core: times as fast as Daft", 5),
-    "vs the faster": ("Text to pairs: times as fast as rensa or gaoya", 10),
+    "vs the faster": ("Text to pairs: times as fast as rensa or gaoya", 20),
 }
 
 
