@@ -32,7 +32,7 @@ def main():
         ax.set_xlim(0, max(1.5 * goal, 1.2 * max(found.values())))
         ax.invert_yaxis()
         ax.spines[["top", "right"]].set_visible(False)
-        ax.legend(frameon=False, loc="upper right")
+        ax.legend(frameon=False, loc="center right")
     figure.savefig(PAGE.with_suffix(".svg"), metadata={"Date": None})
     return figure
 
