@@ -27,9 +27,9 @@ CREATE OR REPLACE TEMP MACRO lsh_index(
     passage := NULL
 ) AS TABLE
     WITH _lsh_left AS MATERIALIZED (
-        SELECT CASE WHEN _lsh_unquoted({
-                   id: _minhash_text(id), source: _minhash_text(source),
-                   within: _minhash_text("within")}, _lsh_row, 'lsh_index')
+        SELECT CASE WHEN _lsh_unquoted(
+                   json_object('id', alias(id), 'source', alias(source), 'within', alias("within")),
+                   _lsh_row, 'lsh_index')
                THEN id END AS _lsh_row_id,
                source AS _lsh_row_source, _lsh_checksum(_lsh_row_source) AS _lsh_row_checksum,
                _lsh_optional("within") AS _lsh_row_within

@@ -1,9 +1,12 @@
 -- Signatures and what can be told from them.
 
 CREATE OR REPLACE TEMP MACRO _minhash_sign_any_length(_function, _source, _options) AS CASE
-    WHEN _minhash_is_long(_source)
+    WHEN _minhash_is_long(_minhash_column_bytes(_source))
+    -- The options go in the list, since a lambda cannot hold a subquery.
     THEN list_transform(
-        _minhash_padded(_function, _source, _options), lambda _p: _minhash_sign(_p[1], _p[2]))[1]
+        _minhash_padded((_minhash_fitting(_function, _source::VARCHAR), _options),
+                        strlen(_source::VARCHAR), (NULL, _options)),
+        lambda _p: _minhash_sign(_p[1], _p[2]))[1]
     ELSE _minhash_sign(_minhash_source(_function, _source), _options) END;
 
 CREATE OR REPLACE TEMP MACRO _minhash_signature(_function, _source, _k, _tokenizer, _ngram) AS

@@ -50,7 +50,7 @@ CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _option
     WITH _lsh_rows AS MATERIALIZED (
         SELECT _id AS _lsh_id, NULL AS _lsh_right_id, false AS is_right, CASE
             WHEN _lsh_unquoted(
-                {id: _minhash_text(_id), fingerprint: _minhash_text(_fingerprint)},
+                json_object('id', alias(_id), 'fingerprint', alias(_fingerprint)),
                 _lsh_row, 'simhash_self_join')
             THEN _simhash_widen('simhash_self_join', _fingerprint) END AS _lsh_print
         FROM query_table(_tbl) AS _lsh_row),

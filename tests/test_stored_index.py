@@ -190,7 +190,7 @@ def test_of_a_large_table_only_the_candidates_are_kept_and_with_an_index_hashed(
         CREATE TABLE old_index AS FROM lsh_index('old', id, body)""")
     for index, hashed in (("", range(30010, 30011)), (", index := 'old_index'", range(20, 30))):
         with (
-            mock.patch.object(intake.records, "each_piece", wraps=records.each_piece) as hashing,
+            mock.patch.object(intake.records, "pieces", wraps=records.pieces) as hashing,
             mock.patch.object(intake.records, "batch_of", wraps=records.batch_of) as keeping,
         ):
             query = f"FROM lsh_duplicates('new', id, body, against := 'old'{index})"

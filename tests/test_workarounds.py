@@ -29,9 +29,10 @@ def batches(monkeypatch):
 
 
 def test_the_text_of_an_expression_can_be_read(rows):
-    assert rows("SELECT DISTINCT _minhash_text(body) AS x, _minhash_text('a') FROM t") == [
-        ("body", "'a'")
-    ]
+    texts = "json_object('x', alias(body), 'y', alias('a'))"
+    assert rows(f"SELECT DISTINCT {texts} AS z FROM t") == [("""{"x":"body","y":"'a'"}""",)]
+    sizes = "_minhash_column_bytes(body) AS x, _minhash_column_bytes(lower(body)) AS y"
+    assert rows(f"SELECT DISTINCT {sizes} FROM t") == [(2, None)]
 
 
 def test_a_source_of_a_type_that_is_known_late_gets_its_overload(rows):

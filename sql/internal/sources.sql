@@ -52,10 +52,19 @@ CREATE OR REPLACE TEMP MACRO _minhash_variant(_x) AS {
     items: _minhash_members(CASE WHEN variant_typeof(_x) LIKE 'ARRAY%' THEN _x::VARIANT[] END)
 };
 
--- A text that is too long is refused here, before DuckDB copies it for Arrow.
-CREATE OR REPLACE TEMP MACRO _minhash_fitting(_function, _x) AS CASE
-    WHEN (strlen(_x) > 1000000) IS NOT TRUE THEN _x
-    WHEN _minhash_fits(strlen(_x), json_object('function', _function)) THEN _x END;
+-- The size of a text; NULL for any other source.
+CREATE OR REPLACE TEMP MACRO _minhash_bytes(_x) AS
+    CASE WHEN typeof(_x) IN ('VARCHAR', 'JSON') THEN strlen(_x::VARCHAR) END;
+
+CREATE OR REPLACE TEMP MACRO _minhash_is_long(_bytes) AS _bytes > 1000000;
+
+-- Never true, but an error for a text that is too long, before DuckDB copies it for Arrow.
+CREATE OR REPLACE TEMP MACRO _minhash_is_refused(_function, _bytes) AS CASE
+    WHEN _minhash_is_long(_bytes)
+    THEN NOT _minhash_fits(_bytes, json_object('function', _function)) END;
+
+CREATE OR REPLACE TEMP MACRO _minhash_fitting(_function, _x) AS
+    CASE WHEN _minhash_is_refused(_function, strlen(_x)) THEN NULL ELSE _x END;
 
 CREATE OR REPLACE TEMP MACRO _minhash_carried
     (_function, _x VARCHAR) AS _minhash_fitting(_function, _x::VARCHAR),

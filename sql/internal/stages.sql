@@ -29,10 +29,11 @@ CREATE OR REPLACE TEMP MACRO _lsh_given(
         'normalize', _normalize),
     _own];
 
--- True, or an error if an expression is a constant where a column of `_row` was meant. Python is
--- asked only if there is a quote, or a keep_max or keep_min that is not NULL.
+-- True, or an error if an expression is a constant where a column of `_row` was meant. `_texts` is
+-- a JSON object of each expression's alias(). Python is asked only if there is a quote, or a
+-- keep_max or keep_min that is not NULL.
 CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _row, _function) AS CASE
-    WHEN regexp_matches(to_json(_texts), $$'|"keep_m..":"[^N]$$)
+    WHEN regexp_matches(_texts, $$'|"keep_m..":"[^N]$$)
     THEN _lsh_accepts(_texts, _minhash_type(_row), json_object('function', _function))
     ELSE true END;
 
@@ -40,12 +41,12 @@ CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _row, _function) AS CASE
 CREATE OR REPLACE TEMP MACRO _lsh_with_id(_function, _tbl, _id) AS TABLE
     SELECT * EXCLUDE (_lsh_is_meant)
     FROM (SELECT *, _id AS _lsh_key,
-                 _lsh_unquoted({id: _minhash_text(_id)}, _lsh_row, _function) AS _lsh_is_meant
+                 _lsh_unquoted(json_object('id', alias(_id)), _lsh_row, _function) AS _lsh_is_meant
           FROM query_table(_tbl) AS _lsh_row)
     WHERE _lsh_is_meant;
 
 CREATE OR REPLACE TEMP MACRO _lsh_is_label(_id) AS
-    typeof(_id) SIMILAR TO 'BIGINT|U?(INTEGER|SMALLINT|TINYINT)';
+    typeof(_id) IN ('BIGINT', 'INTEGER', 'SMALLINT', 'TINYINT', 'UINTEGER', 'USMALLINT', 'UTINYINT');
 
 -- The rows of a table like _lsh_rows, or none if its ids can be their own labels. That is known
 -- from the types, so DuckDB then leaves out all that depends on these rows.
@@ -61,25 +62,26 @@ CREATE OR REPLACE TEMP MACRO _lsh_hash(
     WITH _lsh_columns AS (
         SELECT _id AS _lsh_id, _source AS _lsh_source, _lsh_optional(_within) AS _lsh_within,
                _lsh_optional(_max) AS _lsh_max, _lsh_optional(_min) AS _lsh_min,
-               _lsh_unquoted({
-                   id: _minhash_text(_id), source: _minhash_text(_source),
-                   within: _minhash_text(_within), keep_max: _minhash_text(_max),
-                   keep_min: _minhash_text(_min)}, _lsh_row, _function) AS _lsh_accepted
+               _lsh_unquoted(json_object(
+                   'id', alias(_id), 'source', alias(_source), 'within', alias(_within),
+                   'keep_max', alias(_max), 'keep_min', alias(_min)
+               ), _lsh_row, _function) AS _lsh_accepted
         FROM query_table(_tbl) AS _lsh_row),
+    _lsh_measured AS (
+        SELECT *, _minhash_type(_lsh_source) AS kind, _minhash_bytes(_lsh_source) AS bytes
+        FROM _lsh_columns WHERE _lsh_accepted),
     _lsh_labelled AS (
-        SELECT *, json_object('function', _function, 'type', _minhash_type(_lsh_source)) AS kind,
-               -- A text that is too long is refused first, since the join below may copy it.
-               CASE WHEN CASE WHEN _minhash_is_long(_lsh_source)
-                              THEN NOT _minhash_fits(strlen(_lsh_source::VARCHAR), kind) END
-                    THEN NULL
-                    WHEN _lsh_is_label(_lsh_id) THEN _lsh_id::BIGINT
-                    ELSE (hash(_lsh_id) >> 1)::BIGINT END AS label
-        FROM _lsh_columns WHERE _lsh_accepted)
+        -- A text that is too long is refused first, since the join below may copy it.
+        SELECT *, CASE WHEN _minhash_is_refused(_function, bytes) THEN NULL
+                       WHEN _lsh_is_label(_lsh_id) THEN _lsh_id::BIGINT
+                       ELSE (hash(_lsh_id) >> 1)::BIGINT END AS label
+        FROM _lsh_measured)
     SELECT _lsh_id, _lsh_within, _lsh_max, _lsh_min, _minhash_type(_lsh_within) AS within_type,
-           CASE WHEN _minhash_is_long(_lsh_source)
-                THEN list_transform(_minhash_padded(_function, _lsh_source, kind), lambda _p, _i:
-                    _lsh_feed(CASE WHEN _i = 1 THEN job END, label, _p[1], _p[2]))[1]
-                ELSE _lsh_feed(job, label, _minhash_source(_function, _lsh_source), kind)
+           CASE WHEN _minhash_is_long(bytes)
+                THEN list_transform(
+                    _minhash_padded(_lsh_source::VARCHAR, bytes, NULL), lambda _text, _i:
+                    _lsh_feed(CASE WHEN _i = 1 THEN job END, label, _text, kind))[1]
+                ELSE _lsh_feed(job, label, _minhash_carried(_function, _lsh_source), kind)
            END AS handle
     FROM _lsh_labelled, query_table(_job);
 
@@ -104,17 +106,15 @@ CREATE OR REPLACE TEMP MACRO _lsh_run(_rows, _report) AS TABLE
         SELECT *, dense_rank() OVER (ORDER BY _lsh_within ASC)
         FROM _lsh_ranked WHERE NOT _lsh_is_absent(_lsh_within)),
     _lsh_names AS NOT MATERIALIZED (FROM _lsh_unlabelled('_lsh_scoped')),
-    _lsh_closed AS MATERIALIZED (
-        SELECT _lsh_close(job, fed) AS job
-        FROM _lsh_job, (SELECT count(handle) AS fed FROM _lsh_rows)),
     _lsh_relabelled AS (
         SELECT count(_lsh_relabel(job, is_right::INTEGER, handle, label, scope)) AS relabelled,
                min(within_type) FILTER (_lsh_within IS NOT NULL) AS one,
                max(within_type) FILTER (_lsh_within IS NOT NULL) AS other
-        FROM _lsh_names, _lsh_closed),
+        FROM _lsh_names, _lsh_job),
     _lsh_started AS (
-        SELECT job, _lsh_start(job, relabelled, one, other, fault) AS steps
-        FROM _lsh_closed, _lsh_relabelled, _lsh_id_fault('_lsh_names')),
+        SELECT job, _lsh_start(job, fed, relabelled, one, other, fault) AS steps
+        FROM _lsh_job, (SELECT count(handle) AS fed FROM _lsh_rows), _lsh_relabelled,
+             _lsh_id_fault('_lsh_names')),
     _lsh_slots AS MATERIALIZED (
         SELECT job, unnest(range(_lsh_finish(job))) AS slot FROM _lsh_searched('_lsh_started'))
     FROM query('FROM ' || _report || $$('_lsh_slots')$$);

@@ -1,8 +1,8 @@
 -- What rests on behaviour that DuckDB does not document. tests/test_workarounds.py has a test for
 -- each, which fails when that behaviour changes.
 
--- The text of the caller's expression. Outside a list, alias() would give the result's name.
-CREATE OR REPLACE TEMP MACRO _minhash_text(_x) AS [alias(_x)][1];
+-- Among a function's arguments, alias(x) gives the text of the caller's expression. _lsh_unquoted
+-- and _minhash_column_bytes rest on that.
 
 -- DuckDB chooses an overload before it knows the type of an aggregate, a window, an outer column or
 -- a macro's parameter. Only such an argument fits the first overload here. As the parameter of a
@@ -15,18 +15,15 @@ CREATE OR REPLACE TEMP MACRO _minhash_resolved
 CREATE OR REPLACE TEMP MACRO _minhash_source(_function, _x) AS
     _minhash_resolved(typeof(_x), _function, _x);
 
+-- Only a plain column is measured: any other expression would be evaluated twice.
+CREATE OR REPLACE TEMP MACRO _minhash_column_bytes(_x) AS
+    CASE WHEN alias(_x) SIMILAR TO '(\w+|"[^"]*"|\.)+' THEN _minhash_bytes(_x) END;
+
 -- Arrow takes 2 GB of text in one call, and DuckDB calls with up to 2,048 rows whatever their size.
 -- A lambda is called with up to 2,048 list elements, so padding a long text with NULLs makes it
 -- share its call with fewer others.
--- Only a plain column is measured: any other expression would be evaluated twice.
-CREATE OR REPLACE TEMP MACRO _minhash_is_long(_x) AS CASE
-    WHEN typeof(_x) IN ('VARCHAR', 'JSON') AND _minhash_text(_x) SIMILAR TO '(\w+|"[^"]*"|\.)+'
-    THEN strlen(_x::VARCHAR) > 1000000 ELSE false END;
-
--- Each element is (text, options).
-CREATE OR REPLACE TEMP MACRO _minhash_padded(_function, _x, _options) AS list_resize(
-    [(_minhash_fitting(_function, _x::VARCHAR), _options)],
-    strlen(_x::VARCHAR) // 500000, (NULL, _options));
+CREATE OR REPLACE TEMP MACRO _minhash_padded(_x, _bytes, _null) AS
+    list_resize([_x], _bytes // 500000, _null);
 
 -- Whether a row's id is missing from a table of ids. An anti join's sides may be swapped, and then
 -- the whole of the user's table would be hashed. A mark join's never are.

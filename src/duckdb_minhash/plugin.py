@@ -13,7 +13,7 @@ import duckdb
 import numpy as np
 
 from .errors import MinhashError
-from .udfs import hamming, running, scalars, set_tasks, slips, stored_index  # noqa: F401  (they fill UDFS)
+from .udfs import fetching, hamming, running, scalars, set_tasks, slips, stored_index  # noqa: F401  (they fill UDFS)
 from .udfs.declaring import UDFS
 
 # In this order: a scalar macro can call only what exists when it is created.

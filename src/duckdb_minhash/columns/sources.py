@@ -124,9 +124,12 @@ class Source:
         texts = arrays.field(self.array[rows], "text")
         return self._mixed(texts, hash_elements(members, self.kind), offsets)
 
+    def pieces(self, threads: int) -> list[slice]:
+        return pieces(self._weights, threads)
+
     def each(self, work: Callable[[slice], R], threads: int) -> list[R]:
         """Call work(rows) on every piece, in parallel; return the results in order."""
-        return parallel.run(work, pieces(self._weights, threads), threads)
+        return parallel.run(work, self.pieces(threads), threads)
 
 
 def _string_offsets(items: pa.Array) -> np.ndarray:

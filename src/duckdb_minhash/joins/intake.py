@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +12,13 @@ from ..columns.signatures import check_lengths
 from ..columns.sql_types import SqlType
 from ..errors import MinhashError
 from ..kernels import parallel
+from ..kernels.parallel import Task
 from . import checks, records
 from .records import Batch, Piece
 from .spec import MAX_ROWS, Spec
 from .spill import Spill
 
-_BUNDLE = 1 << 21  # bytes for each thread, gathered so that Python's share of the hashing is small
+_BUNDLE = 3 << 18  # bytes, gathered so that Python's share of the hashing is small
 
 
 def has_set(piece: Piece) -> np.ndarray:
@@ -44,28 +46,28 @@ class Intake:
         self.batches: list[Batch] = []
         self.labels = np.empty(0, np.int64)
         self.scopes: np.ndarray | None = None  # until `relabel`
-        self._labels: list[np.ndarray] = []
+        self._labels: list[pa.Array] = []
+        self._ranks: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self._backlog = parallel.Backlog(threads)
         self._waiting: list[pa.Array] = []
         self._waiting_bytes, self._hashed = 0, 0
         self._lock = threading.Lock()
 
     def feed(self, source: pa.Array, kind: SqlType, labels: pa.Array) -> int:
-        """Take a batch, and return its first handle."""
+        """Take a batch, and return its first handle. Idle threads hash it in the meantime."""
         size = source.get_total_buffer_size()
-        bundle = _BUNDLE * min(self._threads, parallel.CORES, 8)
         with self._lock:
             first, self.count, self.kind = self.count, self.count + len(source), kind
             if self.count > MAX_ROWS:
                 raise MinhashError(f"a table can have up to {MAX_ROWS} rows, got more")
-            self._labels.append(arrays.numbers(labels, np.int64).copy())
-            self.null_labels += labels.null_count
-            due = [self._take_waiting()] if size > bundle else []  # it is not worth copying
+            self._labels.append(labels)
+            due = [self._take_waiting()] if size > _BUNDLE else []  # it is not worth copying
             self._waiting.append(source)
             self._waiting_bytes += size + 32 * len(source)
-            if self._waiting_bytes > bundle:
+            if self._waiting_bytes > _BUNDLE:
                 due.append(self._take_waiting())
         for start, sources in due:
-            self._hash(start, sources)
+            self._backlog.add(self._tasks(start, sources))
         return first
 
     def _take_waiting(self) -> tuple[int, list[pa.Array]]:
@@ -74,31 +76,41 @@ class Intake:
         self._waiting, self._waiting_bytes = [], 0
         return taken
 
-    def _hash(self, first: int, sources: list[pa.Array]) -> None:
+    def _tasks(self, first: int, sources: list[pa.Array], threads: int = 1) -> list[Task]:
         if not sources or self.kind is None:
-            return
+            return []
         source, spec = sources[0] if len(sources) == 1 else pa.concat_arrays(sources), self._spec
-        lengths, wide = checks.list_shapes(source, self.kind, spec.signatures)
-        if longest := int(lengths.max()):
-            self.lists.append(checks.Lists(int(lengths[lengths > 0].min()), longest, wide.sum()))
-            if spec.signatures:
-                check_lengths(self.lists[-1].shortest, longest)
+        longest = 0
+        if self.kind.name == "LIST":
+            lengths, wide = checks.list_shapes(source, self.kind, spec.signatures)
+            if longest := int(lengths.max()):
+                shortest = int(lengths[lengths > 0].min())
+                self.lists.append(checks.Lists(shortest, longest, wide.sum()))
+                if spec.signatures:
+                    check_lengths(shortest, longest)
         rule = spec.rule(longest)
 
-        def record(piece: Piece) -> Batch:
-            return records.batch_of(piece, first, self.wanted(piece), spec, rule, self.spill)
+        def record(read: Callable[[], Piece]) -> None:
+            piece = read()
+            batch = records.batch_of(piece, first, self.wanted(piece), spec, rule, self.spill)
+            if batch.sizes.size:
+                self.batches.append(batch)
 
-        found = records.each_piece(source, self.kind, spec, record, self._threads)
-        self.batches.extend(batch for batch in found if batch.sizes.size)
+        return [partial(record, x) for x in records.pieces(source, self.kind, spec, threads)]
 
     def close(self) -> None:
         """Call it after the last `feed` has returned."""
-        self._hash(*self._take_waiting())
+        self._backlog.finish(self._tasks(*self._take_waiting(), self._threads))
         self.batches.sort(key=lambda batch: batch.handles[0])
-        self.labels, self._labels = np.concatenate([self.labels, *self._labels]), []
+        if self._labels:
+            labels, self._labels = pa.concat_arrays(self._labels), []
+            self.labels, self.null_labels = arrays.numbers(labels, np.int64), labels.null_count
+        while self._ranks:
+            if self.scopes is None:
+                self.labels, self.scopes = np.zeros((2, self.count), np.int64)
+            handles, *columns = self._ranks.pop()
+            self.labels[handles], self.scopes[handles] = columns
 
     def relabel(self, handles: np.ndarray, labels: np.ndarray, scopes: np.ndarray) -> None:
-        with self._lock:
-            if self.scopes is None:
-                self.scopes = np.zeros(self.count, np.int64)
-        self.labels[handles], self.scopes[handles] = labels, scopes
+        """It takes effect at the next `close`."""
+        self._ranks.append((handles, labels, scopes))

@@ -54,7 +54,8 @@ class Job:
 
     def close_table(self) -> None:
         """Call it when all the rows of the latest table are fed."""
-        self.tables[-1].close()
+        for table in self.tables:
+            table.close()
         self.kinds = [table.kind for table in self.tables if table.kind]
         self.length = max((x.longest for table in self.tables for x in table.lists), default=0)
         self.rule = self.spec.rule(self.length)

@@ -1,8 +1,8 @@
 """A join's first stage: each row is hashed once, and its set is kept as a record."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from ..kernels.sketch import estimates
 from .spec import Spec
 from .spill import Spill, Stored
 
-R = TypeVar("R")
-
 
 class Piece(NamedTuple):
     """Some rows of a batch, hashed."""
@@ -32,21 +30,23 @@ class Piece(NamedTuple):
         return identity.identities(self.sets, self.is_text & (spec.passage > 0))
 
 
-def each_piece(
-    source: Any, kind: SqlType, spec: Spec, work: Callable[[Piece], R], threads: int
-) -> list[R]:
-    """Hash a batch in pieces, in parallel, and call `work` on each while it is in the cache."""
+def pieces(source: Any, kind: SqlType, spec: Spec, threads: int) -> list[Callable[[], Piece]]:
+    """A batch as pieces that fit a cache. Each is hashed when it is called, by any thread."""
     if spec.signatures:
         column = Signatures(source)
 
-        def label(rows: slice) -> R:
+        def label(rows: slice) -> Piece:
             offsets = column.offsets[rows.start : rows.stop + 1]
             sets = estimates.as_sets(column.words[offsets[0] : offsets[-1]], offsets - offsets[0])
-            return work(Piece(rows, sets, np.zeros(sets.starts.size, bool)))
+            return Piece(rows, sets, np.zeros(sets.starts.size, bool))
 
-        return parallel.run(label, ragged.cut(column.offsets, 1 << 16), threads)
+        return [partial(label, rows) for rows in ragged.cut(column.offsets, 1 << 16)]
     texts = Source(source, kind, spec.reading)
-    return texts.each(lambda rows: work(Piece(rows, texts.sets(rows), texts.texts(rows))), threads)
+
+    def read(rows: slice) -> Piece:
+        return Piece(rows, texts.sets(rows), texts.texts(rows))
+
+    return [partial(read, rows) for rows in texts.pieces(threads)]
 
 
 class Batch(NamedTuple):

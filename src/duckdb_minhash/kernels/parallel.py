@@ -5,6 +5,7 @@ can share its tasks with others, as long as all threads at work stay within the 
 """
 
 import contextlib
+import functools
 import os
 import queue
 import threading
@@ -15,8 +16,11 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+Task = Callable[[], object]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+_AHEAD = 4  # tasks that may wait for each helper
 
 
 class _Workers:
@@ -62,31 +66,75 @@ def available(threads: int) -> int:
     return max(1, min(threads, CORES) - others)
 
 
-def run(work: Callable[[T], R], tasks: Iterable[T], threads: int) -> list[R]:
-    """[work(task) for task in tasks], on up to `threads` threads."""
-    waiting = deque(enumerate(tasks))
-    count = len(waiting)
-    results: dict[int, R] = {}
+class Backlog:
+    """Tasks that idle threads work off while the threads that bring them go on.
 
-    def drain() -> None:
+    After an error or Ctrl-C in one, the rest are dropped, and `add` or `finish` raises it.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self._threads = min(threads, CORES)
+        self._tasks: deque[Task] = deque()
+        self._bringers: deque[int] = deque(maxlen=2 * self._threads)  # the latest
+        self._helpers: list[Future[None]] = []
+        self._errors: list[BaseException] = []
+        self._lock = threading.Lock()
+
+    def _drain(self, leaving: int = 0) -> None:
         thread = threading.get_ident()
         nested = thread in _workers.busy
         _workers.busy.add(thread)
         try:
-            while True:
+            while len(self._tasks) > leaving and not self._errors:
                 try:
-                    index, task = waiting.popleft()
+                    task = self._tasks.popleft()
                 except IndexError:
                     return
-                results[index] = work(task)
+                task()
+        except BaseException as error:
+            self._errors.append(error)
         finally:
-            waiting.clear()  # after an error or Ctrl-C, the others stop too
             if not nested:
                 _workers.busy.discard(thread)
 
-    helpers = _workers.ask(drain, max(min(count, available(threads)) - 1, 0))
-    drain()
-    for future in helpers:
-        if not future.cancel():
-            future.result()
-    return [results.pop(index) for index in range(count)]
+    def _ask_for_help(self, wanted: int) -> int:
+        """The number of helpers, which is at most `wanted`."""
+        with self._lock:
+            self._helpers = [future for future in self._helpers if not future.done()]
+            more = min(wanted - len(self._helpers), available(self._threads) - 1, len(self._tasks))
+            self._helpers += _workers.ask(self._drain, max(more, 0))
+            return min(len(self._helpers), wanted)
+
+    def _check(self) -> None:
+        if self._errors:
+            self._tasks.clear()
+            raise self._errors[0]
+
+    def add(self, tasks: Iterable[Task]) -> None:
+        """Return once no more are waiting than will keep the helpers busy."""
+        self._tasks.extend(tasks)
+        self._bringers.append(threading.get_ident())
+        self._drain(_AHEAD * self._ask_for_help(self._threads - len(set(self._bringers.copy()))))
+        self._check()
+
+    def finish(self, tasks: Iterable[Task] = ()) -> None:
+        """Return once all are done. No other thread may add meanwhile."""
+        self._tasks.extend(tasks)
+        self._ask_for_help(min(self._threads, len(self._tasks)) - 1)
+        self._drain()
+        self._check()
+        for future in self._helpers:
+            if not future.cancel():
+                future.result()
+        self._check()
+
+
+def run(work: Callable[[T], R], tasks: Iterable[T], threads: int) -> list[R]:
+    """[work(task) for task in tasks], on up to `threads` threads."""
+    results: list[Any] = list(tasks)
+
+    def replace(i: int) -> None:
+        results[i] = work(results[i])
+
+    Backlog(threads).finish(functools.partial(replace, i) for i in range(len(results)))
+    return results

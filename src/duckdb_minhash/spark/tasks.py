@@ -3,7 +3,7 @@
 A set goes by its `key`, 16 bytes that are equal for equal sets of one table and one scope.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from ..columns import arrays
 from ..columns.elements import hash_elements
 from ..joins import checks, records, routing
 from ..joins.spec import Spec
-from ..kernels import buckets, ragged
+from ..kernels import buckets, parallel, ragged
 from ..kernels.buckets import Sides
 from ..kernels.join import banding, graph, search
 from ..kernels.join.rule import Rule
@@ -71,9 +71,12 @@ def sets_of(elements: pa.Array) -> Sets:
 def record(source: pa.Array, within: pa.Array, is_right: bool, spec: Spec) -> pa.Array:
     """Each row's RECORD. `key` is NULL where there is no set."""
     kind = sql_type(source.type)
-    pieces = records.each_piece(
-        source, kind, spec, lambda x: (x.sets.elements, x.sets.sizes, x.identities(spec)), threads()
-    )
+
+    def columns(read: Callable[[], records.Piece]) -> tuple[np.ndarray, ...]:
+        piece = read()
+        return piece.sets.elements, piece.sets.sizes, piece.identities(spec)
+
+    pieces = parallel.run(columns, records.pieces(source, kind, spec, threads()), threads())
     elements, sizes, identities = (np.concatenate(x, axis=-1) for x in zip(*pieces, strict=True))
     scopes = hash_elements(within, sql_type(within.type))
     lengths, wide = checks.list_shapes(source, kind, spec.signatures)

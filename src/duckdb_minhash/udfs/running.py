@@ -14,6 +14,7 @@ from typing import Any
 
 from ..errors import MinhashError
 from ..joins.job import Job, Resources
+from ..kernels import parallel
 
 LARGEST_PART = 4 << 30
 
@@ -39,15 +40,19 @@ JOBS: dict[int, Running] = {}  # changed by single calls, which the GIL makes at
 _numbers = itertools.count(1)
 
 
-def resources(options: dict[str, Any]) -> Resources:
-    """A job's share of DuckDB's settings. Stale jobs are forgotten first."""
+def forget(connection: str, but_for_transaction: int | None = None) -> None:
+    """Forget a connection's jobs, and the stale ones of any."""
     for number, other in JOBS.copy().items():
-        ended = other.connection == options["connection"] and other.transaction != options["time"]
+        ended = other.connection == connection and other.transaction != but_for_transaction
         if ended or time.monotonic() - other.used > _IDLE_SECONDS:
             JOBS.pop(number, None)
     read = sorted((other.used, number) for number, other in JOBS.copy().items() if other.is_read)
     for _, number in read[:-_MOST_READ]:
         JOBS.pop(number, None)
+
+
+def resources(options: dict[str, Any]) -> Resources:
+    """A job's share of DuckDB's settings."""
     amount, _, unit = options["memory"].partition(" ")
     limit = int(float(amount) * 2 ** _UNITS[unit]) if unit in _UNITS else 2**50
     held = sum(other.job.held for other in JOBS.copy().values())
@@ -55,13 +60,8 @@ def resources(options: dict[str, Any]) -> Resources:
     if options["folder"]:  # DuckDB makes its folder only when it spills, and removes it later
         wanted = Path(options["folder"]).expanduser().absolute()
         folder = next(path for path in (wanted, *wanted.parents) if path.is_dir())
-    return Resources(options["threads"], limit // 8 - held, min(limit // 4, LARGEST_PART), folder)
-
-
-def forget(connection: str) -> None:
-    for number, other in JOBS.copy().items():
-        if other.connection == connection:
-            JOBS.pop(number, None)
+    threads = min(options["threads"], parallel.CORES)
+    return Resources(threads, limit // 8 - held, min(limit // 4, LARGEST_PART), folder)
 
 
 def add(running: Running) -> int:

@@ -1,4 +1,4 @@
-"""What the set_* macros ask for, and the UDFs that fetch their results."""
+"""What the set_* macros ask for."""
 
 from collections.abc import Callable, Iterator
 
@@ -7,7 +7,6 @@ from ..joins import set_jobs, set_spec
 from ..joins.job import Job, Resources
 from ..joins.results import Page
 from .declaring import Options
-from .stages import fetcher
 from .tasks import TASKS, Task
 
 _TWO_IDS = ["left_id", "right_id"]
@@ -37,7 +36,3 @@ TASKS.update(
     link=_search(set_spec.LINK, set_jobs.links, _TWO_IDS),
     contained=_contained,
 )
-
-_PAIR = {"a": "BIGINT", "b": "BIGINT", "similarity": "DOUBLE"}
-fetcher("_set_fetch_ranked", **_PAIR, rank="BIGINT")
-fetcher("_set_fetch_links", **_PAIR, has_a="UTINYINT", has_b="UTINYINT")

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ..columns import arrays, sql_types
 from ..errors import MinhashError
-from .declaring import Options, udf
+from .declaring import Json, Options, parse_options, udf
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*' | "(?:[^"]|"")*" | [\w$]+ | := | \S""", re.VERBOSE)
 _LITERAL = re.compile(r"(?:CAST\()?(-?\d[\d.e+-]*|true|false|'[tf]')(?: AS .*)?")
@@ -73,9 +73,9 @@ def _check(name: str, expression: str, columns: set[str]) -> None:
 
 
 @udf("_lsh_accepts", "BOOLEAN")
-def accepts(expressions: pa.Array, row_type: pa.Array, _: Options) -> pa.Array:
+def accepts(expressions: Json, row_type: pa.Array, _: Options) -> pa.Array:
     """True, unless one of the caller's expressions is such a constant."""
-    texts = expressions[0].as_py()
+    texts = parse_options(expressions[0].as_py())
     if any(
         "'" in text or name.startswith("keep_") and text != "NULL" for name, text in texts.items()
     ):

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,13 +13,10 @@ import pyarrow as pa
 from ..columns import arrays, sql_types
 from ..errors import MinhashError, blaming, remember
 from ..joins import checks
-from ..kernels import ragged
 from . import running
-from .declaring import Json, Options, declare, parse_options, udf
+from .declaring import Json, Options, declare, udf
 from .running import Running
 from .tasks import TASKS, given_options
-
-SLOT = 64  # rows of a result. DuckDB fetches 2,048 slots in one call
 
 _STEPS = 128 * 2048
 _FIRST_SECONDS = 0.5
@@ -38,17 +34,17 @@ def _each(value: int, count: int) -> pa.Array:
 
 
 @contextmanager
-def _working_on(jobs: pa.Array) -> Iterator[tuple[int, Running]]:
-    numbers = arrays.numbers(jobs, np.int64)
-    number = numbers.item(0)
+def working_on(jobs: pa.Array) -> Iterator[tuple[int, Running]]:
+    """The one job of a call, and its number. If the call raises, the job is forgotten."""
+    number = jobs[0].as_py()
     try:
         found = running.find(number)
         with blaming(found.function, "sql"):
-            if numbers.max() != numbers.min():
+            if not arrays.is_constant(jobs):
                 raise MinhashError(_REPEATED)
             yield number, found
     except BaseException as error:
-        for each in set(numbers.tolist()):
+        for each in set(jobs.to_pylist()):
             running.JOBS.pop(each, None)
         if isinstance(error, MinhashError):
             remember(error)
@@ -64,7 +60,7 @@ def job_udf(name: str, returns: str = "BIGINT", once: bool = False) -> Callable[
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         def call(jobs: pa.Array, *columns: pa.Array) -> pa.Array:
-            with _working_on(jobs) as (number, found):
+            with working_on(jobs) as (number, found):
                 result = None if once and found.job.results else function(found, *columns)
             if isinstance(result, pa.Array):
                 return result
@@ -94,27 +90,29 @@ def begin(once: pa.Array, ticket: pa.Array, calls: Json, named: Options) -> pa.A
     check_once(once)
     call = json.loads(calls[0].as_py())
     options = call["options"]
+    running.forget(options["connection"], options["time"])
     given = given_options(*options["given"])
     job, id_names = TASKS[options["task"]](given, call.get("index"), running.resources(options))
     owner = bool(given.get("one_table")), options["connection"], options["time"]
     return _each(running.add(Running(job, named["function"], id_names, *owner)), 1)
 
 
-def _feed(jobs: pa.Array, labels: pa.Array, source: pa.Array, kind: Json) -> pa.Array:
+def _feed(jobs: pa.Array, labels: pa.Array, source: pa.Array, kind: pa.Array) -> pa.Array:
     """Each row's handle. The NULLs that pad a long text have no job."""
-    real = arrays.valid(jobs)
-    if not real.any():
-        return pa.nulls(len(jobs), pa.int32())
+    real = None
     if jobs.null_count:
+        if not (real := arrays.valid(jobs)).any():
+            return pa.nulls(len(jobs), pa.int32())
         jobs, labels, source = (x.filter(arrays.from_flags(real)) for x in (jobs, labels, source))
-    with _working_on(jobs) as (_, found):
+    with working_on(jobs) as (_, found):
         if found.job.results:
             raise MinhashError(
                 "the table must not change within a query, got the rows of a recursive CTE; "
                 "run each step as a query of its own"
             )
-        parsed = sql_types.parse(parse_options(kind[0].as_py())["type"])
-        first = found.job.tables[-1].feed(source, parsed, labels)
+        first = found.job.tables[-1].feed(source, sql_types.parse(kind[0].as_py()), labels)
+    if real is None:
+        return arrays.from_numbers(np.arange(first, first + len(jobs), dtype=np.int32))
     return arrays.from_numbers(np.cumsum(real, dtype=np.int32) + (first - 1), real)
 
 
@@ -137,18 +135,6 @@ def next_table(found: Running, counts: pa.Array) -> None:
     found.job.next_table()
 
 
-@job_udf("_lsh_close", once=True)
-def close(found: Running, counts: pa.Array) -> None:
-    _check_fed(found, counts)
-    first, last = found.job.tables[0], found.job.tables[-1]
-    found.job.close_table()
-    if found.one_table and first.count != last.count:
-        raise MinhashError(
-            f"both sides are one table, but it gave {first.count} rows and then {last.count}; "
-            "a stream can be read only once, so store it in a table first"
-        )
-
-
 @job_udf("_lsh_relabel", once=True)
 def relabel(
     found: Running, sides: pa.Array, handles: pa.Array, labels: pa.Array, scopes: pa.Array
@@ -168,11 +154,24 @@ def check_id_fault(names: list[str], faults: pa.Array) -> None:
 
 @job_udf("_lsh_start")
 def start(
-    found: Running, relabelled: pa.Array, one: pa.Array, other: pa.Array, faults: pa.Array
+    found: Running,
+    counts: pa.Array,
+    relabelled: pa.Array,
+    one: pa.Array,
+    other: pa.Array,
+    faults: pa.Array,
 ) -> int:
     """The number of steps to take. `one` and `other` are the types of `within`'s values."""
     if found.job.results:
         return 1
+    _check_fed(found, counts)
+    first, last = found.job.tables[0], found.job.tables[-1]
+    found.job.close_table()
+    if found.one_table and first.count != last.count:
+        raise MinhashError(
+            f"both sides are one table, but it gave {first.count} rows and then {last.count}; "
+            "a stream can be read only once, so store it in a table first"
+        )
     check_id_fault(found.id_names, faults)
     if one[0].is_valid:
         checks.check_scopes(sql_types.parse(one[0].as_py()), sql_types.parse(other[0].as_py()))
@@ -185,44 +184,3 @@ def start(
 @job_udf("_lsh_step")
 def step(found: Running, steps: pa.Array) -> None:
     found.job.work(max(_FIRST_SECONDS, _PATIENCE * (time.monotonic() - found.began)))
-
-
-@job_udf("_lsh_finish")
-def finish(found: Running) -> int:
-    """The number of slots: at least one, so that an empty result is read too."""
-    found.job.work(math.inf)
-    assert found.job.results
-    return found.job.results.size // SLOT + 1
-
-
-def fetcher(name: str, **columns: str) -> None:
-    """Declare the UDF that gives each slot's rows of a result with these columns and SQL types."""
-    kinds = {"BIGINT": np.int64, "DOUBLE": np.float64, "UINTEGER": np.uint32, "UTINYINT": np.uint8}
-    nothing = [np.empty(0, kinds[kind]) for kind in columns.values()]
-    fields = ", ".join(f'"{column}" {kind}' for column, kind in columns.items())
-
-    def fetch(jobs: pa.Array, slots: pa.Array) -> pa.Array:
-        with _working_on(jobs) as (_, found):
-            results, starts = found.job.results, SLOT * arrays.numbers(slots, np.int64)
-            assert results
-            stops = np.minimum(starts + SLOT, results.size)
-            runs = np.split(np.arange(starts.size), np.flatnonzero(starts[1:] != stops[:-1]) + 1)
-            pieces = [x for run in runs for x in results.read(starts[run[0]], stops[run[-1]])]
-            whole = (
-                pieces[0]
-                if len(pieces) == 1
-                else map(np.concatenate, zip(nothing, *pieces, strict=True))
-            )
-            rows = arrays.from_fields(**dict(zip(columns, whole, strict=True)))
-            found.is_read |= stops.max() == results.size
-        return arrays.from_items(rows, ragged.offsets_of(stops - starts))
-
-    declare(name, f"STRUCT({fields})[]", fetch)
-
-
-fetcher("_lsh_fetch_pairs", a="BIGINT", b="BIGINT", similarity="DOUBLE")
-fetcher("_lsh_fetch_clusters", a="BIGINT", b="BIGINT", size="BIGINT")
-fetcher("_lsh_fetch_duplicates", a="BIGINT", b="BIGINT", similarity="DOUBLE", in_against="UTINYINT")
-fetcher("_lsh_fetch_keys", a="BIGINT", key="UINTEGER")
-_COUNTS = "total_rows empty_rows copies bands rows largest_bucket estimated_pairs"
-fetcher("_lsh_fetch_profile", **dict.fromkeys(_COUNTS.split(), "BIGINT"), measured_recall="DOUBLE")

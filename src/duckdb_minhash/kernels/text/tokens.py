@@ -15,7 +15,7 @@ from ..ragged import offsets_of, positions
 from ..sets import Sets, divided
 from . import forms, typed, unicode
 from .unicode import MARK
-from .utf8 import between, decode, mark_bytes, whole_block, word_bytes
+from .utf8 import between, decode, mark_bytes, usual_letters, whole_block, word_bytes
 
 
 class Spans(NamedTuple):
@@ -38,6 +38,9 @@ def _split_runs(
     for at in range(start, end, BLOCK):
         word, spill = word_bytes(data, at, end) | spill, U(0)
         leads = between(data, at, end, 192, 255)
+        if leads and classes.size:
+            letters = usual_letters(data, at, end)[0]
+            word, leads = word | letters, leads & ~letters
         while leads and classes.size:
             bit = trailing_zeros(leads)
             leads &= leads - U(1)

@@ -4,14 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from ..jit import BytesIn, Halves, Index, IndexIn, U, Words, WordsIn, helper, kernel
-from ..lanes import BLOCK, count_ones, trailing_zeros
+from ..jit import BytesIn, Halves, Index, IndexIn, Signed, U, Words, WordsIn, helper, kernel
+from ..lanes import BLOCK, WIDTH, count_ones, load, splat, store, trailing_zeros
 from ..mixing import GOLDEN, mix
 from ..ragged import offsets_of
 from ..sets import Sets, divided, find, new_table, table_mask
-from .utf8 import between, blank_bytes, decode, is_white_space, mark_bytes, word_bytes
+from .utf8 import (
+    between,
+    blank_bytes,
+    decode,
+    is_white_space,
+    mark_bytes,
+    usual_letters,
+    word_bytes,
+)
 
 _REPEAT = U(0x6D696E6861736803)
+_MARGIN = 64 + WIDTH  # room for the longest window, and for lanes that reach past it
 
 
 @helper
@@ -39,6 +48,9 @@ def split(data: BytesIn, offsets: IndexIn, classes: BytesIn, halves: Halves, fir
             word, single, blank = word | more_word, more_single, blank | more_blank
             more_word = more_single = more_blank = U(0)
             leads = rest = between(data, at, end, 192, 255)
+            if leads:
+                letters, han = usual_letters(data, at, end)
+                word, single, rest = word | letters, single | han, leads & ~(letters | han)
             while rest:
                 bit = trailing_zeros(rest)
                 rest &= rest - U(1)
@@ -64,20 +76,24 @@ def split(data: BytesIn, offsets: IndexIn, classes: BytesIn, halves: Halves, fir
 
 @kernel
 def _windows(tokens: WordsIn, firsts: IndexIn, ngram: int, out: Words) -> None:
-    oldest, n = U(1), 0
-    for _ in range(ngram):
-        oldest *= GOLDEN
+    """They begin at out[_MARGIN]. With zeros between the rows, one pass serves them all."""
+    n = _MARGIN
     for row in range(firsts.size - 1):
-        own, window = tokens[firsts[row] : firsts[row + 1]], U(0)
-        for i in range(min(ngram, own.size)):
-            out[U(n + i)] = window = window * GOLDEN + own[U(i)]
-        for i in range(ngram, own.size):
-            out[U(n + i)] = window = window * GOLDEN + (own[U(i)] - own[U(i - ngram)] * oldest)
-        size = (own.size + ngram - 1) * (own.size > 0)
-        for i in range(own.size, size):
-            leaving = own[U(max(i - ngram, 0))] * U(i >= ngram)
-            out[U(n + i)] = window = window * GOLDEN - leaving * oldest
-        n += size
+        first, size = firsts[row], firsts[row + 1] - firsts[row]
+        if first + size + WIDTH <= tokens.size:
+            for i in range(0, size, WIDTH):
+                store(out, n + i, load(tokens, first + i))
+        else:
+            for i in range(size):
+                out[U(n + i)] = tokens[U(first + i)]
+        for i in range(size, size + ngram - 1, WIDTH):
+            store(out, n + i, splat(0))
+        n += (size + ngram - 1) * (size > 0)
+    for at in range(n - 1 - (n - 1) % WIDTH, _MARGIN - 1, -WIDTH):
+        window, factor = load(out, at), GOLDEN
+        for back in range(1, ngram):
+            window, factor = window + load(out, at - back) * factor, factor * GOLDEN
+        store(out, at, window)
 
 
 @kernel
@@ -87,15 +103,17 @@ def _count_repeats(offsets: IndexIn, table: Halves, repeats: Halves, windows: Wo
         start, end = offsets[row], offsets[row + 1]
         mask = table_mask(table, end - start)
         for i in range(start, end):
-            slot, repeated = find(table, mask, windows, start, i, windows[U(i)])
+            slot = windows[U(i)] & mask
             repeats[U(i - start)] = 0
-            if repeated:
-                repeats[table[slot] - start] += 1
-                windows[U(i)] += repeats[table[slot] - start] * _REPEAT
-            else:
-                table[slot] = i
-    for i in range(windows.size):
-        windows[U(i)] = mix(windows[U(i)])
+            if U(Signed(table[slot]) - start) < U(i - start):  # seldom, so a branch is cheapest
+                slot, repeated = find(table, mask, windows, start, i, windows[U(i)])
+                if repeated:
+                    repeats[table[slot] - start] += 1
+                    windows[U(i)] += repeats[table[slot] - start] * _REPEAT
+                    continue
+            table[slot] = i
+    for at in range(0, offsets[-1], WIDTH):
+        store(windows, at, mix(load(windows, at)))
 
 
 def window_counts(firsts: np.ndarray, ngram: int) -> np.ndarray:
@@ -107,7 +125,8 @@ def windows(tokens: np.ndarray, firsts: np.ndarray, ngram: int) -> Sets:
     """Each row's elements, from its tokens' hashes. They are in the text's order, and distinct."""
     sizes = window_counts(firsts, ngram)
     offsets, largest = offsets_of(sizes), int(sizes.max(initial=0))
-    out = np.empty(offsets[-1], np.uint64)
+    out = np.empty(offsets[-1] + 2 * _MARGIN, np.uint64)
+    out[:_MARGIN] = 0
     _windows(tokens, firsts, ngram, out)
-    _count_repeats(offsets, new_table(largest), np.empty(largest, np.uint32), out)
-    return divided(out, offsets)
+    _count_repeats(offsets, new_table(largest), np.empty(largest, np.uint32), out[_MARGIN:])
+    return divided(out[_MARGIN:-_MARGIN], offsets)

@@ -77,6 +77,34 @@ def blank_bytes(data: BytesIn, at: int, end: int) -> Any:
 
 
 @helper
+def _begun(data: BytesIn, at: int, end: int, first: int, last: int, low: int, high: int) -> Any:
+    """The bytes from `first` to `last` that are followed by one from `low` to `high`."""
+    return between(data, at, end, first, last) & between(data, at, end, low, high) >> U(1)
+
+
+@helper
+def usual_letters(data: BytesIn, at: int, end: int) -> tuple[Any, Any]:
+    """A block's bytes of the commonest characters of class 1 beyond ASCII, and of class 2.
+
+    Their first two bytes tell, which spares decoding them. Any other character, and one that
+    crosses the block's end, is left to the table.
+    """
+    two = _begun(data, at, end, 0xC3, 0xC3, 0x98, 0xB6)  # Latin
+    two |= _begun(data, at, end, 0xC4, 0xCA, 0x80, 0xBF)
+    two |= _begun(data, at, end, 0xCE, 0xCE, 0xA3, 0xBF)  # Greek
+    two |= _begun(data, at, end, 0xCF, 0xCF, 0x80, 0xB5)
+    two |= _begun(data, at, end, 0xD0, 0xD1, 0x80, 0xBF)  # Cyrillic
+    two |= _begun(data, at, end, 0xD8, 0xD8, 0xA0, 0xBF)  # Arabic
+    two |= _begun(data, at, end, 0xD9, 0xD9, 0x80, 0xA9)
+    three = _begun(data, at, end, 0xE1, 0xE1, 0xB8, 0xBB)  # Vietnamese
+    three |= _begun(data, at, end, 0xEB, 0xEC, 0x80, 0xBF)  # Hangul
+    han = _begun(data, at, end, 0xE4, 0xE4, 0xB8, 0xBF)
+    han |= _begun(data, at, end, 0xE5, 0xE9, 0x80, 0xBF)
+    whole = between(data, at, end, 0x80, 0xBF) >> U(2)
+    return two * U(0b11) | (three & whole) * U(0b111), (han & whole) * U(0b111)
+
+
+@helper
 def mark_bytes(mask: Any, spill: Any, bit: int, length: int, wanted: Any) -> tuple[Any, Any]:
     """If `wanted`, add a character's bytes to a block's mask, and any beyond it to `spill`."""
     own = (U(wanted) << U(length)) - U(wanted)
