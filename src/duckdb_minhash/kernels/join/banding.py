@@ -7,7 +7,7 @@ signature, whose values cost two 64-bit products each. An element's hash is unif
 
 import numpy as np
 
-from ..jit import HalfMatrix, HalfMatrixIn, Halves, IndexIn, U, Words, WordsIn, kernel
+from ..jit import HalfMatrix, HalfMatrixIn, Halves, IndexIn, U, Words, WordsIn, helper, kernel
 from ..lanes import HALVES, WIDTH, load, load_widened, minimum, store
 from ..mixing import GOLDEN, mix, seed
 from ..sets import Sets
@@ -19,6 +19,21 @@ from .rule import Rule
 # Regions of the scratch array. Position j of band b is at j * bands + b in each, so that the keys
 # of all bands grow side by side.
 _FACTORS, _LEAST, _ALL_ONES = 0, MAX_K, 2 * MAX_K + WIDTH
+
+# The keys of several rows are written out together, a cache line for each band.
+_GROUP, _STRIDE = 16, MAX_K + 8
+
+
+@helper
+def _minimums(elements: WordsIn, start: int, end: int, k: int, scratch: Halves) -> None:
+    for at in range(0, k, 2 * HALVES):
+        factors, more = load(scratch, _FACTORS + at), load(scratch, _FACTORS + at + HALVES)
+        least = further = load(scratch, _ALL_ONES)
+        for i in range(start, end):
+            top = elements[U(i)] >> U(32)
+            least, further = minimum(least, factors * top), minimum(further, more * top)
+        store(scratch, _LEAST + at, least)
+        store(scratch, _LEAST + at + HALVES, further)
 
 
 @kernel
@@ -37,24 +52,21 @@ def _key_sets(
         words[band] = U(band + 1) * GOLDEN
         for j in range(width):
             scratch[_FACTORS + j * bands + band] = seed(band * width + j) | U(1)
-    for row in range(starts.size):
-        for at in range(0, bands * width, 2 * HALVES):
-            factors, more = load(scratch, _FACTORS + at), load(scratch, _FACTORS + at + HALVES)
-            least = further = load(scratch, _ALL_ONES)
-            for i in range(starts[row], ends[row]):
-                top = elements[U(i)] >> U(32)
-                least, further = minimum(least, factors * top), minimum(further, more * top)
-            store(scratch, _LEAST + at, least)
-            store(scratch, _LEAST + at + HALVES, further)
-        for at in range(0, bands, WIDTH):
-            keys = load(words, at)
-            for j in range(width):
-                keys = (keys ^ load_widened(scratch, _LEAST + j * bands + at)) * GOLDEN
-            store(words, MAX_K + at, mix(keys))
+    for first in range(0, starts.size, _GROUP):
+        count = min(_GROUP, starts.size - first)
+        for i in range(count):
+            _minimums(elements, starts[U(first + i)], ends[U(first + i)], bands * width, scratch)
+            for at in range(0, bands, WIDTH):
+                keys = load(words, at)
+                for j in range(width):
+                    keys = (keys ^ load_widened(scratch, _LEAST + j * bands + at)) * GOLDEN
+                store(words, (i + 1) * _STRIDE + at, mix(keys))
         for band in range(bands):
-            high[U(band), U(row)] = words[U(MAX_K + band)] >> U(32)
+            for i in range(count):
+                high[U(band), U(first + i)] = words[U((i + 1) * _STRIDE + band)] >> U(32)
         for band in range(low.shape[0]):
-            low[U(band), U(row)] = words[U(MAX_K + band)]
+            for i in range(count):
+                low[U(band), U(first + i)] = words[U((i + 1) * _STRIDE + band)]
 
 
 def _halves(sets: Sets, rule: Rule, both: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -65,8 +77,8 @@ def _halves(sets: Sets, rule: Rule, both: bool) -> tuple[np.ndarray, np.ndarray]
         return halves[:, 1::2].T.copy(), halves[:, 0::2].T
     high, low = (np.empty((x, sets.starts.size), np.uint32) for x in (bands, bands * both))
     if high.size:
-        scratch = np.full(_ALL_ONES + HALVES, 0xFFFFFFFF, np.uint32), np.zeros(2 * MAX_K, np.uint64)
-        _key_sets(*sets, width, *scratch, high, low)
+        scratch = np.full(_ALL_ONES + HALVES, 0xFFFFFFFF, np.uint32)
+        _key_sets(*sets, width, scratch, np.empty((_GROUP + 1) * _STRIDE, np.uint64), high, low)
     return high, low
 
 

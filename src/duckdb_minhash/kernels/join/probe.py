@@ -4,13 +4,13 @@ Threads probe different rows at once. What they share in `Shared` only ever gain
 stale read costs time and never changes a result.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..jit import Bytes, Floats, Halves, Index, IndexIn, Ints, Signed, U, helper, kernel
-from ..lanes import prefetch
+from ..lanes import HALVES, prefetch, trailing_zeros
 from .graph import root, unite
 from .measures import most_apart, score
-from .postings import HEADER, Postings
+from .postings import HEADER, SHORT, Postings, length, within_reach
 from .verifying import Rows, enter, least_apart, share_a_band, verify
 
 # What each row reports of the earlier rows that match it.
@@ -22,7 +22,6 @@ FIRST_KEPT = 3  # the earliest that stays
 # A row's fate under FIRST_KEPT. It is OPEN while its earliest possible keeper's is.
 KEPT, OPEN, DROPPED = range(3)
 
-_AHEAD = 8  # places in the lists between asking for a bitmap and reading it
 _STEPS = 1 << 24  # between looks at the clock
 
 
@@ -76,17 +75,33 @@ def _skip_settled(mode: int, shared: Shared, lists: Ints, x: int, at: int, stop:
 
 @helper
 def _next_candidate(
-    rows: Rows, lists: Ints, slack: float, x: int, limit: int, at: int, stop: int
+    rows: Rows, lists: Ints, slack: float, x: int, remaining: int, limit: int, places: Any
 ) -> int:
-    """The next place in a list whose row's bitmap is near x's, or else whose row is too late."""
+    """The next place of a row below `limit` whose bitmap is near x's; or where the rows stop."""
+    at, stop, count = places
     size = Signed(rows.bitmaps[U(x), 0])
     while at < stop and lists[U(at)] < limit:
-        y = lists[U(at)]
-        prefetch(rows.bitmaps, lists[U(min(at + _AHEAD, lists.size - 1))] * rows.bitmaps.shape[1])
-        if least_apart(rows.bitmaps, x, y) <= slack * (size + Signed(rows.bitmaps[U(y), 0])):
-            break
-        at += 1
-    return at
+        left = (U(1) << U(min(stop - at, HALVES))) - U(1)
+        if count > SHORT:
+            left &= within_reach(lists, at + count, size, remaining, slack)
+        while left:
+            y = lists[U(at + trailing_zeros(left))]
+            if y >= limit:
+                return stop
+            if least_apart(rows.bitmaps, x, y) <= slack * (size + Signed(rows.bitmaps[U(y), 0])):
+                return at + trailing_zeros(left)
+            left &= left - U(1)
+        at += HALVES
+    return stop
+
+
+@helper
+def _fetch_ahead(rows: Rows, postings: Postings, x: int) -> None:
+    """Ask for the buckets of the row after next, and for the first bitmap of the next row's."""
+    for band in range(postings.by_band.shape[0] * (x + 2 < rows.scopes.size)):
+        prefetch(postings.lists, postings.by_band[U(band), U(x + 2)])
+        first = postings.lists[U(postings.by_band[U(band), U(x + 1)] + HEADER)]
+        prefetch(rows.bitmaps, first * rows.bitmaps.shape[1])
 
 
 @helper
@@ -109,24 +124,25 @@ def _look(
     slack = most_apart(asked.measure, floor)
     before, worst, steps, entered = n, n, 0, False
     own.turn[0] += 1
+    _fetch_ahead(rows, postings, x)
     for visit in range(postings.offsets[U(x)] - bands, postings.offsets[U(x + 1)]):
         band = visit - postings.offsets[U(x)] + bands
-        stop = Signed(
+        header = Signed(
             postings.by_band[U(band), U(x)] if band < bands else postings.by_element[U(visit)]
         )
         remaining = size if band < bands else Signed(postings.remaining[U(visit)])
         if band >= bands:
             prefetch(lists, postings.by_element[U(min(visit + 4, postings.by_element.size - 1))])
-        while lists[U(stop)]:
-            header, at = stop, stop + HEADER
-            stop, steps = at + lists[U(header)], steps + 1
+        while lists[U(header)]:
+            at, count = header + HEADER, Signed(lists[U(header)])
             most = min(remaining, lists[U(header + 2)])
             bound = score(asked.measure, most, size, lists[U(header + 1)])
+            stop, header, steps = at + count, header + length(count), steps + 1
             while bound >= floor and at < stop:
                 end = limit if bound > floor else min(limit, tie)
-                passed = _next_candidate(rows, lists, slack, x, end, at, stop) - at
-                at, steps = at + passed, steps + passed
-                if at == stop or lists[U(at)] >= end:
+                passed = _next_candidate(rows, lists, slack, x, remaining, end, (at, stop, count))
+                at, steps = passed, steps + passed - at
+                if at == stop:
                     break
                 y = lists[U(at)]
                 if mode >= LINKS and _is_settled(mode, shared, x, y):

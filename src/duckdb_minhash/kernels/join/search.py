@@ -43,9 +43,9 @@ def concatenated(pages: list[Matches]) -> Matches:
     return Matches(*map(np.concatenate, zip(nothing, *pages, strict=True)))
 
 
-def _bitmaps(sets: Sets, offsets: np.ndarray, threads: int) -> np.ndarray:
+def _bitmaps(sets: Sets, offsets: np.ndarray, threshold: float, threads: int) -> np.ndarray:
     count = offsets.size - 1
-    bitmaps = np.empty((count, verifying.bitmap_words(offsets[-1] / count)), np.uint64)
+    bitmaps = np.empty((count, verifying.bitmap_words(offsets[-1] / count, threshold)), np.uint64)
     parallel.run(
         lambda x: verifying.draw(sets.elements, offsets[x.start : x.stop + 1], bitmaps[x]),
         ragged.shares(offsets, threads),
@@ -81,7 +81,7 @@ def _prepare(part: Part, rule: Rule, threads: int) -> tuple[Rows, Postings, Side
         asks, offers = prefixes.asks_and_offers(sets, crowd, salts[chosen], runs, rule, threads)
     lists = postings.post(bands, everyone, crowded, asks, offers, sets.sizes, sides, threads)
     offsets = np.append(sets.starts, sets.ends[-1])
-    bitmaps = _bitmaps(sets, offsets, threads)
+    bitmaps = _bitmaps(sets, offsets, rule.threshold, threads)
     rows = Rows(sets.elements, offsets, bitmaps, part.scopes[chosen], runs, part.keys, chosen)
     return rows, lists, sides
 

@@ -38,9 +38,10 @@ class Rows(NamedTuple):
     columns: Index
 
 
-def bitmap_words(mean_size: float) -> int:
-    """A set's size, then a bitmap with two or more bits for each element of a usual set."""
-    return 1 << max(int(mean_size / 32 + 1).bit_length(), 2)
+def bitmap_words(mean_size: float, threshold: float) -> int:
+    """A set's size, then its bitmap. To show that many elements differ, it needs many bits."""
+    bits = mean_size * max(2, 20 * (0.8 - threshold))
+    return 1 << max(int(bits / 64 + 1).bit_length(), 2)
 
 
 @kernel
