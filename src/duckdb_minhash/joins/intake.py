@@ -46,7 +46,7 @@ class Intake:
         self.batches: list[Batch] = []
         self.labels = np.empty(0, np.int64)
         self.scopes: np.ndarray | None = None  # until `relabel`
-        self._labels: list[pa.Array] = []
+        self._labels: list[np.ndarray] = []
         self._ranks: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         self._backlog = parallel.Backlog(threads)
         self._waiting: list[pa.Array] = []
@@ -56,11 +56,13 @@ class Intake:
     def feed(self, source: pa.Array, kind: SqlType, labels: pa.Array) -> int:
         """Take a batch, and return its first handle. Idle threads hash it in the meantime."""
         size = source.get_total_buffer_size()
+        own = arrays.numbers(labels, np.int64).copy()  # a view would keep the batch's text too
         with self._lock:
             first, self.count, self.kind = self.count, self.count + len(source), kind
             if self.count > MAX_ROWS:
                 raise MinhashError(f"a table can have up to {MAX_ROWS} rows, got more")
-            self._labels.append(labels)
+            self._labels.append(own)
+            self.null_labels += labels.null_count
             due = [self._take_waiting()] if size > _BUNDLE else []  # it is not worth copying
             self._waiting.append(source)
             self._waiting_bytes += size + 32 * len(source)
@@ -103,8 +105,7 @@ class Intake:
         self._backlog.finish(self._tasks(*self._take_waiting(), self._threads))
         self.batches.sort(key=lambda batch: batch.handles[0])
         if self._labels:
-            labels, self._labels = pa.concat_arrays(self._labels), []
-            self.labels, self.null_labels = arrays.numbers(labels, np.int64), labels.null_count
+            self.labels, self._labels = np.concatenate(self._labels), []
         while self._ranks:
             if self.scopes is None:
                 self.labels, self.scopes = np.zeros((2, self.count), np.int64)

@@ -65,12 +65,35 @@ def group(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return members, offsets
 
 
+@kernel
+def _place(values: IndexIn, least: int, places: Index) -> int:
+    """Order the positions of distinct values, given a zero for each number of their range."""
+    for i in range(values.size):
+        places[U(values[U(i)] - least)] = i + 1
+    count = 0
+    for i in range(places.size):
+        place = places[U(i)]
+        places[U(count)] = place - 1
+        count += place > 0
+    return count
+
+
 def ascending(values: np.ndarray) -> np.ndarray:
-    """A stable argsort of integers. If value and position fit a word, a plain sort is faster."""
-    bits = values.size.bit_length()
-    if not values.size or (int(values.max()) - int(values.min())).bit_length() + bits > 63:
+    """A stable argsort of integers.
+
+    Distinct values with few gaps, as ids mostly are, need no sort. If value and position fit a
+    word, a plain sort will do.
+    """
+    values = np.ascontiguousarray(values, np.int64)
+    least, bits = int(values.min(initial=2**63 - 1)), values.size.bit_length()
+    span = int(values.max(initial=least)) - least + 1
+    if values.size <= span <= 4 * values.size:
+        places = np.zeros(span, np.int64)
+        if _place(values, least, places) == values.size:
+            return places[: values.size]
+    if span.bit_length() + bits > 63:
         return np.argsort(values, kind="stable")
-    words = (values - values.min()).astype(np.int64, copy=False)
+    words = values - least
     words <<= bits
     words |= np.arange(values.size)
     words.sort()
