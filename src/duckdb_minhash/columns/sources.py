@@ -18,7 +18,7 @@ from .sql_types import SqlType, of_arrow
 R = TypeVar("R")
 
 # A piece of work, in bytes: large enough to dwarf Python's overhead, small enough for the cache.
-_LARGEST_PIECE = 1 << 20
+_LARGEST_PIECE = 3 << 19
 _SMALLEST_PIECE = 1 << 17
 
 _AS_TEXT = Advice(
@@ -43,7 +43,8 @@ def text_piece(data: np.ndarray, offsets: np.ndarray, rows: slice) -> tuple[np.n
     """The bytes of some rows, with offsets from zero."""
     start, end = offsets[rows.start], offsets[rows.stop]
     encoding.check_size(end - start)
-    return data[start:end], offsets[rows.start : rows.stop + 1] - start
+    own = offsets[rows.start : rows.stop + 1]
+    return data[start:end], own - start if start else own
 
 
 def _either(a: Sets, b: Sets) -> Sets:
@@ -107,7 +108,7 @@ class Source:
             return arrays.valid(open_json(self.array[rows])[0])
         if self.kind.name == "VARIANT":
             return arrays.valid(arrays.field(self.array[rows], "text"))
-        return np.full(rows.stop - rows.start, self.kind.name != "LIST")
+        return ragged.flags(self.kind.name != "LIST", rows.stop - rows.start)
 
     def hashes(self, rows: slice) -> Sets:
         """With repeats, which a signature does not mind."""

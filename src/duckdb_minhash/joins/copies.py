@@ -21,18 +21,15 @@ class Distinct:
     def __init__(self, intake: Intake, threads: int) -> None:
         own = Records(intake.batches)
         handles, (checks, keys) = own.handles(), own.identities()
-        self.labels, order = intake.labels.take(handles), np.arange(handles.size)
-        if (self.labels[1:] < self.labels[:-1]).any():
-            order = ragged.ascending(self.labels)
-            self.labels, keys, checks = (x.take(order) for x in (self.labels, keys, checks))
-        scopes = np.zeros(order.size, np.int64)
+        labels = intake.labels if handles.size == intake.count else intake.labels.take(handles)
+        order = ragged.ascending(labels)
         if intake.scopes is not None:
-            scopes = intake.scopes[handles[order]]
-            keys ^= banding.salts_of(scopes)
-        self.set_of, firsts = identity.number_equal(keys, checks, threads)
-        self.records, self.scopes, self.heads = (
-            x.take(firsts) for x in (order, scopes, self.labels)
-        )
+            keys ^= banding.salts_of(intake.scopes.take(handles))
+        self.set_of, firsts = identity.number_equal(keys, checks, order, threads)
+        self.labels, self.records = labels.take(order), order.take(firsts)
+        self.heads, self.scopes = self.labels.take(firsts), np.zeros(firsts.size, np.int64)
+        if intake.scopes is not None:
+            self.scopes = intake.scopes.take(handles.take(self.records))
 
     def __len__(self) -> int:
         return self.heads.size

@@ -11,18 +11,18 @@ from ..columns import arrays
 from ..columns.signatures import check_lengths
 from ..columns.sql_types import SqlType
 from ..errors import MinhashError
-from ..kernels import parallel
+from ..kernels import parallel, ragged
 from ..kernels.parallel import Task
 from . import checks, records
 from .records import Batch, Piece
 from .spec import MAX_ROWS, Spec
 from .spill import Spill
 
-_BUNDLE = 3 << 18  # bytes, gathered so that Python's share of the hashing is small
+_BUNDLE = 5 << 18  # bytes, gathered so that Python's share of the hashing is small
 
 
-def has_set(piece: Piece) -> np.ndarray:
-    return piece.sets.ends > piece.sets.starts
+def every_row(piece: Piece) -> np.ndarray:
+    return ragged.flags(True, piece.is_text.size)
 
 
 class Intake:
@@ -37,7 +37,7 @@ class Intake:
         spec: Spec,
         spill: Spill,
         threads: int,
-        wanted: Callable[[Piece], np.ndarray] = has_set,
+        wanted: Callable[[Piece], np.ndarray] = every_row,
     ) -> None:
         self._spec, self.spill, self._threads, self.wanted = spec, spill, threads, wanted
         self.count, self.null_labels = 0, 0

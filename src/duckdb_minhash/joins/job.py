@@ -10,7 +10,7 @@ import numpy as np
 from ..columns.sql_types import SqlType
 from ..kernels.join import sieve
 from . import checks
-from .intake import Intake, has_set
+from .intake import Intake, every_row
 from .records import Piece
 from .results import Page, Results
 from .spec import Spec
@@ -65,7 +65,7 @@ class Job:
         batches, rule = self.tables[0].batches, self.rule
         elements = sum(int(batch.sizes.sum()) for batch in batches)
         if elements > sieve.MOST_ELEMENTS:
-            return has_set
+            return every_row
         bits = sieve.empty(elements)
         for batch in batches:
             sieve.add(batch.elements(), bits)

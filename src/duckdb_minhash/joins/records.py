@@ -10,9 +10,9 @@ from ..columns.signatures import Signatures
 from ..columns.sources import Source
 from ..columns.sql_types import SqlType
 from ..kernels import parallel, ragged
-from ..kernels.join import banding, identity
+from ..kernels.join import banding, gathering, identity
 from ..kernels.join.rule import Rule
-from ..kernels.sets import Sets, copy_sets, divided, packed
+from ..kernels.sets import Sets, copy_sets, divided
 from ..kernels.sketch import estimates
 from .spec import Spec
 from .spill import Spill, Stored
@@ -25,9 +25,10 @@ class Piece(NamedTuple):
     sets: Sets
     is_text: np.ndarray
 
-    def identities(self, spec: Spec) -> np.ndarray:
+    def identities(self, spec: Spec, out: np.ndarray | None = None) -> np.ndarray:
         """The passage rule reads a text's windows in order, so there order tells copies apart."""
-        return identity.identities(self.sets, self.is_text & (spec.passage > 0))
+        in_order = self.is_text if spec.passage else ragged.flags(False, self.is_text.size)
+        return identity.identities(self.sets, in_order, out)
 
 
 def pieces(source: Any, kind: SqlType, spec: Spec, threads: int) -> list[Callable[[], Piece]]:
@@ -63,20 +64,17 @@ class Batch(NamedTuple):
 def batch_of(
     piece: Piece, first: int, wanted: np.ndarray, spec: Spec, rule: Rule, spill: Spill
 ) -> Batch:
-    """The records of the `wanted` rows of a piece, whose batch's handles begin at `first`."""
-    rows = np.flatnonzero(wanted)
-    sets = piece.sets.take(rows)
-    sizes = sets.sizes
-    if sizes.sum() != sets.elements.size:
-        sets = packed(sets)
-    piece = Piece(piece.rows, sets, piece.is_text[rows])
+    """The records of a piece's `wanted` rows that have a set. Its batch begins at `first`."""
+    own, total = gathering.select(piece.sets, piece.is_text, wanted, first + piece.rows.start)
+    sets, count = Sets(piece.sets.elements, own.starts, own.ends), own.sizes.size
+    piece = Piece(piece.rows, sets, own.is_text.view(bool))
     return Batch(
-        rows + (first + piece.rows.start),
-        sizes.astype(np.int32),
+        own.handles,
+        own.sizes,
         piece.is_text,
-        spill.keep(piece.identities(spec)),
-        spill.keep(sets.elements),
-        spill.keep(banding.band_keys(sets, rule)),
+        spill.make((2, count), np.uint64, partial(piece.identities, spec)),
+        spill.make((total,), np.uint64, partial(copy_sets, *sets, own.places)),
+        spill.make((rule.bands, count), np.uint32, partial(banding.band_keys, sets, rule)),
     )
 
 
@@ -110,36 +108,25 @@ class Records:
     def is_text(self) -> np.ndarray:
         return self._column("is_text", np.empty(0, bool))
 
-    def _visit(
-        self,
-        records: np.ndarray,
-        work: Callable[[Batch, np.ndarray, np.ndarray], None],
-        threads: int,
-    ) -> None:
-        """Call work(batch, places in `records`, rows of the batch) for each batch that has some."""
-        places = None if (records[1:] > records[:-1]).all() else ragged.ascending(records)
-        ordered = records if places is None else records[places]
-        edges = np.searchsorted(ordered, self._firsts).tolist()
+    def _visit(self, records: np.ndarray, work: Callable[..., None], threads: int) -> None:
+        """Call work(batch, its first record, those wanted of it, their places in `records`)."""
+        places = ragged.ascending(records)
+        records = records.take(places)
+        edges = np.searchsorted(records, self._firsts).tolist()
 
         def visit(i: int) -> None:
             own = slice(edges[i], edges[i + 1])
-            rows = ordered[own] - self._firsts[i]
-            work(
-                self._batches[i],
-                np.arange(own.start, own.stop) if places is None else places[own],
-                rows,
-            )
+            work(self._batches[i], self._firsts[i], records[own], places[own])
 
         parallel.run(visit, np.flatnonzero(np.diff(edges)).tolist(), threads)
 
     def take(self, records: np.ndarray, threads: int) -> Sets:
         """These records' sets, end to end in a new array."""
-        offsets = ragged.offsets_of(self.sizes[records])
+        offsets = ragged.offsets_of(self.sizes.take(records))
         out = np.empty(offsets[-1], np.uint64)
 
-        def copy(batch: Batch, places: np.ndarray, rows: np.ndarray) -> None:
-            own = ragged.offsets_of(batch.sizes)
-            copy_sets(batch.elements(), own[rows], own[rows + 1], offsets[places], out)
+        def copy(batch: Batch, first: int, own: np.ndarray, places: np.ndarray) -> None:
+            gathering.gather_sets(batch.elements(), batch.sizes, first, own, places, offsets, out)
 
         self._visit(records, copy, threads)
         return divided(out, offsets)
@@ -148,8 +135,8 @@ class Records:
         """These records' band keys, a row for each band."""
         out = np.empty((bands, records.size), np.uint32)
 
-        def copy(batch: Batch, places: np.ndarray, rows: np.ndarray) -> None:
-            banding.copy_keys(batch.keys(), rows, places, out)
+        def copy(batch: Batch, first: int, own: np.ndarray, places: np.ndarray) -> None:
+            gathering.gather_keys(batch.keys(), first, own, places, out)
 
         self._visit(records if bands else records[:0], copy, threads)
         return out

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernels import ragged
 from ..kernels.buckets import Sides
-from ..kernels.join import graph, probe
+from ..kernels.join import graph, probe, products
 from ..kernels.join.products import Groups
 from ..kernels.join.search import Matches
 from .copies import Distinct
@@ -88,22 +88,20 @@ def clusters(job: Job) -> Iterator[Page]:
     graph.flatten(roots)
     roots = roots.take(own.set_of)
     yield listed(job.spill, own.labels, own.heads.take(roots), np.bincount(roots).take(roots))
-    alone = np.delete(job.tables[0].labels, table.records.handles())
-    yield listed(job.spill, alone, alone, np.ones(alone.size, np.int64))
+    if own.labels.size < job.tables[0].count:
+        alone = np.delete(job.tables[0].labels, table.records.handles())
+        yield listed(job.spill, alone, alone, np.ones(alone.size, np.int64))
 
 
 def duplicates(job: Job) -> Iterator[Page]:
     """id, duplicate_of, similarity, and whether that is of the second table, which all stays."""
     table, own, other = searched(job)
     before = table.sides.probers
-    keepers, scores = np.arange(table.chosen.size), np.ones(table.chosen.size)
+    keepers, scores = np.arange(table.chosen.size, dtype=np.int32), np.empty(table.chosen.size)
     for page in matches(table, probe.FIRST_KEPT):
         keepers[page.rows], scores[page.rows] = page.others, page.scores
         yield NO_ROWS
-    # A copy goes where the first row of its set goes. If that stays, the copy is its duplicate.
-    heads, sets = np.concatenate([other.heads[:before], own.heads]), own.set_of + before
-    keepers = keepers.take(sets)
-    kept, in_other = heads.take(keepers), keepers < before
-    gone = np.flatnonzero(in_other | (kept != own.labels))
-    flags = in_other[gone].view(np.uint8)
-    yield listed(job.spill, own.labels[gone], kept[gone], scores[sets[gone]], flags)
+    heads = np.concatenate([other.heads, own.heads]) if before else own.heads
+    yield listed(
+        job.spill, *products.dropped(own.labels, own.set_of, heads, before, keepers, scores)
+    )

@@ -1,6 +1,7 @@
 """A finished search's rows, kept until the engine has fetched them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,9 +39,9 @@ def crossed(
     The pairs are made only when they are read, since copies can multiply them without bound.
     With `ascending`, the lower label comes first.
     """
-    a, b, scores = matches
-    offsets = ragged.offsets_of((left.ends[a] - left.starts[a]) * (right.ends[b] - right.starts[b]))
-    stored = list(map(spill.keep, (a.astype(np.int32), b.astype(np.int32), scores, offsets)))
+    stored = [*(spill.keep(x, np.int32) for x in matches[:2]), spill.keep(matches[2])]
+    count = partial(products.count_pairs, left, right, stored[0](), stored[1]())
+    stored.append(spill.make((matches[0].size + 1,), np.int64, count))
 
     def read(start: int, stop: int) -> list[np.ndarray]:
         first = int(np.searchsorted(stored[-1](), start, "right")) - 1
@@ -49,7 +50,7 @@ def crossed(
         products.expand(left, right, ascending, *given)
         return out
 
-    return Page(int(offsets[-1]), read)
+    return Page(int(stored[-1]()[-1]), read)
 
 
 def singles(labels: np.ndarray) -> Groups:

@@ -10,7 +10,7 @@ from ..kernels.overlap.groups import narrow
 from ..kernels.overlap.scores import JACCARD
 from ..kernels.overlap.vocabulary import census
 from . import set_searches
-from .intake import Intake, has_set
+from .intake import Intake, every_row
 from .job import Job, Resources
 from .records import Piece, Records
 from .results import NO_ROWS, Page, listed
@@ -79,7 +79,7 @@ class SetJob(Job):
     def wanted(self) -> Callable[[Piece], np.ndarray]:
         """Under 'idf_cosine', a row that matches nothing still changes the weights."""
         sifts = self.rule.measure == JACCARD and self.rule.threshold > 0
-        return super().wanted() if sifts else has_set
+        return super().wanted() if sifts else every_row
 
     def start(self, id_names: list[str]) -> None:
         with without_signatures():

@@ -33,6 +33,8 @@ class Buckets(NamedTuple):
 def _sieve(keys: HalvesIn, rows: IntsIn, marks: Bytes, entries: Words) -> int:
     """Leave out most rows whose key no other has: that is cheaper than sorting them."""
     mask = U(marks.size - 1)
+    for i in range(marks.size):
+        marks[U(i)] = 0
     for i in range(keys.size):
         at = keys[U(i)] & mask
         marks[at] = marks[at] << 1 | 1
@@ -63,13 +65,15 @@ def _shared(entries: WordsIn, sides: Sides, rows: Ints, offsets: Index) -> int:
 
 def shared(keys: np.ndarray, rows: np.ndarray, sides: Sides = ALL_PAIRS) -> Buckets:
     """The buckets that can hold a wanted pair, where rows[i] has the 32-bit keys[i]."""
-    marks = np.zeros(4 << keys.size.bit_length(), np.uint8)
+    marks = np.empty(4 << keys.size.bit_length(), np.uint8)
     entries = np.empty(keys.size, np.uint64)
     entries = entries[: _sieve(keys, rows, marks, entries)]
     entries.sort()
     members, offsets = np.empty(entries.size, np.int32), np.empty(entries.size // 2 + 2, np.int64)
     count = _shared(entries, sides, members, offsets)
-    return Buckets(members[: offsets[count]].copy(), offsets[: count + 1].copy())
+    members.resize(offsets[count], refcheck=False)
+    offsets.resize(count + 1, refcheck=False)
+    return Buckets(members, offsets)
 
 
 @kernel

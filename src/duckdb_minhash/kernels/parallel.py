@@ -2,6 +2,9 @@
 
 An engine often gives a whole table to one thread. Kernels release the GIL, so the calling thread
 can share its tasks with others, as long as all threads at work stay within the engine's setting.
+
+NumPy too releases the GIL, for any operation on over 500 numbers, and getting it back from a busy
+thread takes far longer than such an operation. So a task should make few calls, and long ones.
 """
 
 import contextlib
@@ -78,7 +81,7 @@ class Backlog:
         self._bringers: deque[int] = deque(maxlen=2 * self._threads)  # the latest
         self._helpers: list[Future[None]] = []
         self._errors: list[BaseException] = []
-        self._lock = threading.Lock()
+        self._lock, self._cores = threading.Lock(), threading.Semaphore(self._threads)
 
     def _drain(self, leaving: int = 0) -> None:
         thread = threading.get_ident()
@@ -114,7 +117,9 @@ class Backlog:
         """Return once no more are waiting than will keep the helpers busy."""
         self._tasks.extend(tasks)
         self._bringers.append(threading.get_ident())
-        self._drain(_AHEAD * self._ask_for_help(self._threads - len(set(self._bringers.copy()))))
+        helpers = self._ask_for_help(self._threads - len(set(self._bringers.copy())))
+        with self._cores:  # an engine may have many more threads
+            self._drain(_AHEAD * helpers)
         self._check()
 
     def finish(self, tasks: Iterable[Task] = ()) -> None:

@@ -12,6 +12,11 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return offsets
 
 
+def flags(value: bool, count: int) -> np.ndarray:
+    """Read-only. NumPy would give up the GIL to fill them; see parallel.py."""
+    return np.frombuffer(bytes([value]) * count, bool)
+
+
 def positions(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Every position of every range, end to end."""
     offsets = offsets_of(ends - starts)
@@ -79,14 +84,15 @@ def _place(values: IndexIn, least: int, places: Index) -> int:
 
 
 def ascending(values: np.ndarray) -> np.ndarray:
-    """A stable argsort of integers.
+    """A stable argsort of 64-bit integers.
 
     Distinct values with few gaps, as ids mostly are, need no sort. If value and position fit a
     word, a plain sort will do.
     """
-    values = np.ascontiguousarray(values, np.int64)
-    least, bits = int(values.min(initial=2**63 - 1)), values.size.bit_length()
-    span = int(values.max(initial=least)) - least + 1
+    if (values[1:] >= values[:-1]).all():
+        return np.arange(values.size)
+    least, bits = int(values.min()), values.size.bit_length()
+    span = int(values.max()) - least + 1
     if values.size <= span <= 4 * values.size:
         places = np.zeros(span, np.int64)
         if _place(values, least, places) == values.size:

@@ -31,15 +31,22 @@ class Sets(NamedTuple):
         return Sets(self.elements, self.starts[rows], self.ends[rows])
 
 
+@helper
+def copy_set(source: WordsIn, target: Words) -> None:
+    for i in range(source.size):
+        target[U(i)] = source[U(i)]
+
+
 @kernel
 def copy_sets(
     elements: WordsIn, starts: IndexIn, ends: IndexIn, places: IndexIn, out: Words
 ) -> None:
-    """Copy each set to its place in `out`."""
+    """Lay the sets end to end in `out`, where they begin at `places`."""
+    first = 0
     for row in range(starts.size):
-        source, target = elements[starts[row] : ends[row]], out[places[row] :]
-        for i in range(source.size):
-            target[U(i)] = source[U(i)]
+        if row + 1 == starts.size or starts[row + 1] != ends[row]:
+            copy_set(elements[starts[first] : ends[row]], out[places[first] :])
+            first = row + 1
 
 
 def packed(sets: Sets) -> Sets:
@@ -54,12 +61,36 @@ def divided(elements: np.ndarray, offsets: np.ndarray) -> Sets:
     return Sets(elements, offsets[:-1], offsets[1:])
 
 
-def new_table(largest: int) -> np.ndarray:
+def _slots(largest: int) -> int:
     """For sets of up to `largest` elements: sparse while it fits a cache, then half full."""
-    slots = max(min(16 * largest, 1 << 16), 2 * largest, 2)
-    table = np.empty(1 << (slots - 1).bit_length(), np.uint32)
-    table.fill(_FREE)
-    return table
+    slots = 2
+    while slots < max(min(16 * largest, 1 << 16), 2 * largest):
+        slots *= 2
+    return slots
+
+
+slots = helper(_slots)
+
+
+def new_table(largest: int) -> np.ndarray:
+    return np.full(_slots(largest), _FREE, np.uint32)
+
+
+def table_room(elements: int) -> np.ndarray:
+    """For a kernel to make its table in, by `clear`. The rest is never touched."""
+    return np.empty(_slots(elements), np.uint32)
+
+
+@helper
+def clear(room: Halves, starts: IndexIn, ends: IndexIn) -> int:
+    """Make the start of `room` a table for these sets, and return its size."""
+    largest = 0
+    for row in range(starts.size):
+        largest = max(largest, ends[U(row)] - starts[U(row)])
+    size = slots(largest)
+    for slot in range(size):
+        room[U(slot)] = _FREE
+    return size
 
 
 @helper
@@ -107,12 +138,12 @@ def _drop_repeats(
     hashes: WordsIn,
     starts: IndexIn,
     ends: IndexIn,
-    table: Halves,
+    room: Halves,
     elements: Words,
     firsts: Index,
     places: Index,
 ) -> None:
-    n = 0
+    n, table = 0, room[: clear(room, starts, ends)]
     for row in range(starts.size):
         firsts[row] = n
         mask = table_mask(table, ends[row] - starts[row])
@@ -131,7 +162,7 @@ def distinct(rows: Sets, places: np.ndarray = _NOT_WANTED) -> Sets:
         np.empty(rows.elements.size, np.uint64),
         np.empty(rows.starts.size + 1, np.int64),
     )
-    _drop_repeats(*rows, new_table(int(rows.sizes.max(initial=0))), elements, firsts, places)
+    _drop_repeats(*rows, table_room(rows.elements.size), elements, firsts, places)
     return divided(elements[: firsts[-1]], firsts)
 
 

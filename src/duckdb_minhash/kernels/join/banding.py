@@ -7,7 +7,7 @@ signature, whose values cost two 64-bit products each. An element's hash is unif
 
 import numpy as np
 
-from ..jit import HalfMatrix, HalfMatrixIn, Halves, IndexIn, U, Words, WordsIn, helper, kernel
+from ..jit import HalfMatrix, Halves, IndexIn, U, Words, WordsIn, helper, kernel
 from ..lanes import HALVES, WIDTH, load, load_widened, minimum, store
 from ..mixing import GOLDEN, mix, seed
 from ..sets import Sets
@@ -48,6 +48,8 @@ def _key_sets(
     low: HalfMatrix,
 ) -> None:
     bands = high.shape[0]
+    for i in range(HALVES):
+        scratch[_ALL_ONES + i] = 0xFFFFFFFF
     for band in range(bands):
         words[band] = U(band + 1) * GOLDEN
         for j in range(width):
@@ -69,38 +71,32 @@ def _key_sets(
                 low[U(band), U(first + i)] = words[U((i + 1) * _STRIDE + band)]
 
 
-def _halves(sets: Sets, rule: Rule, both: bool) -> tuple[np.ndarray, np.ndarray]:
+def _write_halves(sets: Sets, rule: Rule, high: np.ndarray, low: np.ndarray) -> None:
+    """`low` may have no rows."""
     bands, width = rule.layout or (0, 0)
     if bands and rule.measure == AGREEMENT:
         matrix = sets.elements[sets.starts[:, None] + np.arange(bands * width)]
         halves = estimates.band_keys(matrix, bands, width).view(np.uint32)
-        return halves[:, 1::2].T.copy(), halves[:, 0::2].T
-    high, low = (np.empty((x, sets.starts.size), np.uint32) for x in (bands, bands * both))
-    if high.size:
-        scratch = np.full(_ALL_ONES + HALVES, 0xFFFFFFFF, np.uint32)
-        _key_sets(*sets, width, scratch, np.empty((_GROUP + 1) * _STRIDE, np.uint64), high, low)
-    return high, low
+        high[:], low[:] = halves[:, 1::2].T, halves[:, 0::2].T[: len(low)]
+    elif high.size:
+        words = np.empty((_GROUP + 1) * _STRIDE, np.uint64)
+        _key_sets(*sets, width, np.empty(_ALL_ONES + HALVES, np.uint32), words, high, low)
 
 
-def band_keys(sets: Sets, rule: Rule) -> np.ndarray:
+def band_keys(sets: Sets, rule: Rule, out: np.ndarray | None = None) -> np.ndarray:
     """32-bit keys, in a row for each band and a column for each set."""
-    return _halves(sets, rule, False)[0]
+    out = np.empty((rule.bands, sets.starts.size), np.uint32) if out is None else out
+    _write_halves(sets, rule, out, out[:0])
+    return out
 
 
 def wide_keys(sets: Sets, rule: Rule) -> np.ndarray:
     """The same with 32 more bits, which keep the strangers among billions of rows apart."""
-    high, low = _halves(sets, rule, True)
+    high, low = np.empty((2, rule.bands, sets.starts.size), np.uint32)
+    _write_halves(sets, rule, high, low)
     return high.astype(np.uint64) << np.uint64(32) | low
 
 
 def salts_of(scopes: np.ndarray) -> np.ndarray:
     """Scatter the numbers of the groups that `within` makes, to keep their keys apart."""
     return scopes.view(np.uint64) * GOLDEN
-
-
-@kernel
-def copy_keys(keys: HalfMatrixIn, columns: IndexIn, places: IndexIn, out: HalfMatrix) -> None:
-    """out[:, places] = keys[:, columns], in one pass."""
-    for band in range(out.shape[0]):
-        for i in range(columns.size):
-            out[band, U(places[U(i)])] = keys[band, U(columns[U(i)])]

@@ -22,26 +22,24 @@ def _identify(
         out[0, row], out[1, row] = low, high
 
 
-def identities(sets: Sets, in_order: np.ndarray) -> np.ndarray:
+def identities(sets: Sets, in_order: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """Two rows of words. The order of a set's elements counts only where `in_order` says so."""
-    out = np.empty((2, sets.starts.size), np.uint64)
+    out = np.empty((2, sets.starts.size), np.uint64) if out is None else out
     _identify(*sets, in_order.view(np.uint8), out)
     return out
 
 
 @kernel
-def _gather_share(keys: WordsIn, share: int, shares: int, places: Ints) -> int:
+def _gather_share(keys: WordsIn, order: IndexIn, share: int, shares: int, places: Ints) -> int:
     count = 0
-    for i in range(keys.size):
+    for i in order:
         places[U(count)] = i
         count += (keys[U(i)] >> U(32)) * U(shares) >> U(32) == U(share)
     return count
 
 
 @kernel
-def _first_equal(
-    keys: WordsIn, checks: WordsIn, places: IntsIn, table: Ints, firsts: Index
-) -> None:
+def _first_equal(keys: WordsIn, checks: WordsIn, places: IntsIn, table: Ints, firsts: Ints) -> None:
     mask = U(table.size - 1)
     for n in range(places.size):
         prefetch(table, keys[U(places[U(min(n + 16, places.size - 1))])] & mask)
@@ -55,32 +53,38 @@ def _first_equal(
         if met < 0:
             table[slot] = places[U(n)] + 1
         else:
-            firsts[i] = met
+            firsts[i] = met + 1
 
 
 @kernel
-def _renumber(numbers: Index, firsts: Index) -> int:
+def _renumber(order: IndexIn, equals: Ints, numbers: Index, firsts: Index) -> int:
+    """`equals` has each copy's first, plus 1. A first's entry becomes its number."""
     count = 0
-    for i in range(numbers.size):
-        is_first, firsts[U(count)] = numbers[U(i)] == i, i
-        numbers[U(i)] = count if is_first else numbers[U(numbers[U(i)])]
-        count += is_first
+    for n in range(order.size):
+        i, firsts[U(count)] = order[U(n)], n
+        first = equals[U(i)] - 1
+        equals[U(i)] = count
+        numbers[U(n)] = equals[U(i if first < 0 else first)]
+        count += first < 0
     return count
 
 
 def number_equal(
-    keys: np.ndarray, checks: np.ndarray, threads: int
+    keys: np.ndarray, checks: np.ndarray, order: np.ndarray, threads: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Number the distinct identities as they appear: each place's number, each number's first."""
-    firsts = np.arange(keys.size)
-    shares = parallel.available(threads) if keys.size > 1 << 15 else 1
+    """Number the distinct identities as they appear in `order`.
+
+    Returns the number at each place of `order`, and each number's first place.
+    """
+    equals = np.zeros(keys.size, np.int32)
+    shares = parallel.available(threads) if order.size > 1 << 15 else 1
 
     def match(share: int) -> None:
-        places = np.empty(keys.size + 1, np.int32)
-        count = _gather_share(keys, share, shares, places)
+        places = np.empty(order.size + 1, np.int32)
+        count = _gather_share(keys, order, share, shares, places)
         table = np.zeros(2 << count.bit_length(), np.int32)
-        _first_equal(keys, checks, places[:count], table, firsts)
+        _first_equal(keys, checks, places[:count], table, equals)
 
     parallel.run(match, range(shares), threads)
-    places = np.empty(keys.size, np.int64)
-    return firsts, places[: _renumber(firsts, places)]
+    numbers, firsts = np.empty(order.size, np.int64), np.empty(order.size, np.int64)
+    return numbers, firsts[: _renumber(order, equals, numbers, firsts)]

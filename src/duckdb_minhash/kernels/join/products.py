@@ -1,8 +1,10 @@
-"""From a match of two sets to the pairs of the rows that have them."""
+"""From what is found of sets to the rows that have them."""
 
 from typing import NamedTuple
 
-from ..jit import Floats, FloatsIn, Index, IndexIn, IntsIn, U, kernel
+import numpy as np
+
+from ..jit import Bytes, Floats, FloatsIn, Index, IndexIn, IntsIn, U, kernel
 
 
 class Groups(NamedTuple):
@@ -11,6 +13,16 @@ class Groups(NamedTuple):
     labels: Index
     starts: Index
     ends: Index
+
+
+@kernel
+def count_pairs(left: Groups, right: Groups, a: IntsIn, b: IntsIn, offsets: Index) -> None:
+    """Where the pairs of each match begin, for `expand`."""
+    offsets[0] = 0
+    for i in range(a.size):
+        x, y = U(a[i]), U(b[i])
+        pairs = (left.ends[x] - left.starts[x]) * (right.ends[y] - right.starts[y])
+        offsets[i + 1] = offsets[i] + pairs
 
 
 @kernel
@@ -42,3 +54,52 @@ def expand(
             n, start = n + count, 0
             if n == out_a.size:
                 return
+
+
+class Drops(NamedTuple):
+    labels: Index
+    kept: Index  # the label of the row that stays
+    scores: Floats
+    in_other: Bytes
+
+
+@kernel
+def _dropped(
+    labels: IndexIn,
+    set_of: IndexIn,
+    heads: IndexIn,
+    before: int,
+    keepers: IntsIn,
+    scores: FloatsIn,
+    out: Drops,
+) -> int:
+    n = 0
+    for row in range(labels.size):
+        own = set_of[row] + before
+        keeper = keepers[U(own)]
+        if keeper != own or heads[U(own)] != labels[row]:
+            out.labels[n], out.kept[n], out.in_other[n] = (
+                labels[row],
+                heads[keeper],
+                keeper < before,
+            )
+            out.scores[n] = 1.0 if keeper == own else scores[U(own)]
+            n += 1
+    return n
+
+
+def dropped(
+    labels: np.ndarray,
+    set_of: np.ndarray,
+    heads: np.ndarray,
+    before: int,
+    keepers: np.ndarray,
+    scores: np.ndarray,
+) -> Drops:
+    """A copy goes where the first row of its set goes. If that stays, the copy is its duplicate.
+
+    `heads`, `keepers` and `scores` are by set, where `before` sets of another table come first.
+    """
+    out = Drops(*(np.empty(labels.size, x) for x in (np.int64, np.int64, np.float64, np.uint8)))
+    count = _dropped(labels, set_of, heads, before, keepers, scores, out)
+    return Drops(*(column[:count] for column in out))

@@ -19,6 +19,7 @@ PAGE = 1 << 20  # matches, roughly
 
 _SECONDS = 0.25  # of probing for one page
 _ROOM = 1 << 16  # for the matches of one kernel call
+_FEW = 1 << 14  # sets, whose buckets one thread finds sooner than two
 _WAVE = 1 << 14  # rows for each thread, before the fates that are still open are settled
 
 
@@ -56,9 +57,10 @@ def _bitmaps(sets: Sets, offsets: np.ndarray, threshold: float, threads: int) ->
 
 def _prepare(part: Part, rule: Rule, threads: int) -> tuple[Rows, Postings, Sides] | None:
     """The rows that have a candidate, numbered anew, and their lists. None if there are none."""
-    count, salts = part.scopes.size, banding.salts_of(part.scopes)
-    everyone, halves = np.arange(count, dtype=np.int32), (salts >> np.uint64(32)).astype(np.uint32)
-    scoped = halves.any()
+    count, scoped = part.scopes.size, part.scopes.any()
+    everyone = np.arange(count, dtype=np.int32)
+    if scoped:
+        halves = (banding.salts_of(part.scopes) >> np.uint64(32)).astype(np.uint32)
     # An exact join has no buckets: all its rows are one crowd.
     linked, crowded = np.full((2, count), rule.layout is None, np.uint8)
 
@@ -69,20 +71,22 @@ def _prepare(part: Part, rule: Rule, threads: int) -> tuple[Rows, Postings, Side
         postings.survey(*found, postings.LARGE_BUCKET, linked, crowded)
         return found
 
-    bands = parallel.run(find_buckets, part.keys, threads)
-    chosen = np.flatnonzero(linked)
+    bands = parallel.run(find_buckets, part.keys, threads if count > _FEW else 1)
+    chosen = np.flatnonzero(linked.view(bool))
     if chosen.size < 2:
         return None
     everyone[chosen] = np.arange(chosen.size)
     sides = Sides(*np.searchsorted(chosen, part.sides).tolist())
     sets, runs = part.load(chosen), part.is_text[chosen] * np.int32(rule.run)
+    scopes = part.scopes[chosen]
     asks = offers = list[prefixes.Entries]()
-    if (crowd := np.flatnonzero(crowded[chosen])).size:
-        asks, offers = prefixes.asks_and_offers(sets, crowd, salts[chosen], runs, rule, threads)
+    if (crowd := np.flatnonzero(crowded.view(bool)[chosen])).size:
+        salts = banding.salts_of(scopes)
+        asks, offers = prefixes.asks_and_offers(sets, crowd, salts, runs, rule, threads)
     lists = postings.post(bands, everyone, crowded, asks, offers, sets.sizes, sides, threads)
     offsets = np.append(sets.starts, sets.ends[-1])
     bitmaps = _bitmaps(sets, offsets, rule.threshold, threads)
-    rows = Rows(sets.elements, offsets, bitmaps, part.scopes[chosen], runs, part.keys, chosen)
+    rows = Rows(sets.elements, offsets, bitmaps, scopes, runs, part.keys, chosen)
     return rows, lists, sides
 
 
@@ -132,7 +136,7 @@ class _Search:
 
     def pages(self, probers: np.ndarray, threads: int) -> Iterator[tuple[Matches, int]]:
         """Each with the number of rows left. On one thread, the rows are probed in order."""
-        step = min(max(probers.size // (16 * threads), 128), 8192) if threads > 1 else probers.size
+        step = min(max(probers.size // (16 * threads), 32), 8192) if threads > 1 else probers.size
         tasks = [probers[at : at + step] for at in range(0, probers.size, step or 1)]
         while tasks:
             page, tasks = self._page(tasks, threads)

@@ -111,8 +111,7 @@ def group(side: Side, other: Vocabulary | None, threads: int, least: int = 1) ->
 
     in_pieces(identify, sets, threads)
     rows = np.flatnonzero(sets.sizes)
-    keys = keys[rows]
-    numbers, firsts = number_equal(keys, keys, threads)
+    numbers, firsts = number_equal(keys, keys, rows, threads)
     members, offsets = ragged.group(numbers, firsts.size)
     firsts = rows[firsts]
     order = ragged.ascending(side.totals[firsts])

@@ -12,6 +12,7 @@ import numpy as np
 from ...errors import MinhashError
 from ..jit import Bytes, BytesIn, Index, IndexIn, Ints, IntsIn, ShortsIn, Signed, U, helper, kernel
 from ..lanes import BLOCK, copy_block, copy_folded, trailing_zeros
+from ..ragged import flags
 from . import unicode
 from .unicode import ACCENT, SECOND, TAKES_ACCENTS, UNSTABLE
 from .utf8 import between, blank_bytes, decode, encode, whole_block
@@ -40,8 +41,11 @@ def _first_suspect(data: BytesIn, end: int) -> int:
 @kernel
 def _find_unstable(
     data: BytesIn, offsets: IndexIn, traits: BytesIn, orders: BytesIn, unstable: Bytes
-) -> None:
-    row, last_order, last_end, end = 0, 0, 0, offsets[-1]
+) -> bool:
+    """Mark the rows that may need cleaning. Whether there are any."""
+    row, last_order, last_end, end, found = 0, 0, 0, offsets[-1], False
+    for i in range(unstable.size):
+        unstable[U(i)] = 0
     for at in range(0, end, BLOCK):
         leads = _suspects(data, at, end)
         while leads:
@@ -52,8 +56,9 @@ def _find_unstable(
             if traits[U(point)] & UNSTABLE or (0 < order < last_order and start == last_end):
                 while offsets[row + 1] <= start:
                     row += 1
-                unstable[row] = 1
+                unstable[row] = found = True
             last_order, last_end = order, following
+    return found
 
 
 @helper
@@ -213,11 +218,13 @@ def cleaned(data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarr
     padded, size = whole_block(data), offsets.item(-1)
     if _first_suspect(padded, size) >= size:
         return data, offsets
-    unstable = np.zeros(offsets.size - 1, np.uint8)
-    _find_unstable(padded, offsets, unicode.traits(), unicode.orders(), unstable)
-    return _rewritten(padded, offsets, unstable, False) if unstable.any() else (data, offsets)
+    unstable = np.empty(offsets.size - 1, np.uint8)
+    found = _find_unstable(padded, offsets, unicode.traits(), unicode.orders(), unstable)
+    return _rewritten(padded, offsets, unstable, False) if found else (data, offsets)
 
 
 def folded(data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows as minhash_normalize gives them."""
-    return _rewritten(whole_block(data), offsets, np.ones(offsets.size - 1, np.uint8), True)
+    return _rewritten(
+        whole_block(data), offsets, flags(True, offsets.size - 1).view(np.uint8), True
+    )

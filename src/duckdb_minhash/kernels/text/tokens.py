@@ -191,7 +191,8 @@ def split(data: np.ndarray, offsets: np.ndarray, tokenizer: str) -> Spans:
 
 def _past_the_ends(tokens: Spans, ngram: int) -> Spans:
     """The windows of 'text', each as the tokens that it has."""
-    counts = typed.window_counts(tokens.firsts, ngram)
+    counts = np.diff(tokens.firsts)
+    counts += (ngram - 1) * (counts > 0)
     firsts, stops = (np.repeat(x, counts) for x in (tokens.firsts[:-1], tokens.firsts[1:]))
     last, bounds = positions(tokens.firsts[:-1], tokens.firsts[:-1] + counts), tokens.bounds
     spans = empty_spans(last.size)

@@ -7,8 +7,7 @@ import numpy as np
 from ..jit import BytesIn, Halves, Index, IndexIn, Signed, U, Words, WordsIn, helper, kernel
 from ..lanes import BLOCK, WIDTH, count_ones, load, splat, store, trailing_zeros
 from ..mixing import GOLDEN, mix
-from ..ragged import offsets_of
-from ..sets import Sets, divided, find, new_table, table_mask
+from ..sets import Sets, clear, divided, find, table_mask, table_room
 from .utf8 import (
     between,
     blank_bytes,
@@ -74,10 +73,10 @@ def split(data: BytesIn, offsets: IndexIn, classes: BytesIn, halves: Halves, fir
     firsts[-1] = n >> 1
 
 
-@kernel
-def _windows(tokens: WordsIn, firsts: IndexIn, ngram: int, out: Words) -> None:
+@helper
+def _combine(tokens: WordsIn, firsts: IndexIn, ngram: int, out: Words, offsets: Index) -> None:
     """They begin at out[_MARGIN]. With zeros between the rows, one pass serves them all."""
-    n = _MARGIN
+    n, offsets[0] = _MARGIN, 0
     for row in range(firsts.size - 1):
         first, size = firsts[row], firsts[row + 1] - firsts[row]
         if first + size + WIDTH <= tokens.size:
@@ -89,6 +88,7 @@ def _windows(tokens: WordsIn, firsts: IndexIn, ngram: int, out: Words) -> None:
         for i in range(size, size + ngram - 1, WIDTH):
             store(out, n + i, splat(0))
         n += (size + ngram - 1) * (size > 0)
+        offsets[row + 1] = n - _MARGIN
     for at in range(n - 1 - (n - 1) % WIDTH, _MARGIN - 1, -WIDTH):
         window, factor = load(out, at), GOLDEN
         for back in range(1, ngram):
@@ -96,9 +96,10 @@ def _windows(tokens: WordsIn, firsts: IndexIn, ngram: int, out: Words) -> None:
         store(out, at, window)
 
 
-@kernel
-def _count_repeats(offsets: IndexIn, table: Halves, repeats: Halves, windows: Words) -> None:
-    """Make each window that has occurred in its row another value; then mix them all."""
+@helper
+def _count_repeats(offsets: IndexIn, room: Halves, repeats: Halves, windows: Words) -> None:
+    """Make each window that has occurred in its row another value."""
+    table = room[: clear(room, offsets[:-1], offsets[1:])]
     for row in range(offsets.size - 1):
         start, end = offsets[row], offsets[row + 1]
         mask = table_mask(table, end - start)
@@ -112,21 +113,28 @@ def _count_repeats(offsets: IndexIn, table: Halves, repeats: Halves, windows: Wo
                     windows[U(i)] += repeats[table[slot] - start] * _REPEAT
                     continue
             table[slot] = i
-    for at in range(0, offsets[-1], WIDTH):
-        store(windows, at, mix(load(windows, at)))
 
 
-def window_counts(firsts: np.ndarray, ngram: int) -> np.ndarray:
-    tokens = firsts[1:] - firsts[:-1]
-    return tokens + (ngram - 1) * (tokens > 0)
+@kernel
+def _windows(
+    tokens: WordsIn,
+    firsts: IndexIn,
+    ngram: int,
+    room: Halves,
+    repeats: Halves,
+    out: Words,
+    offsets: Index,
+) -> None:
+    _combine(tokens, firsts, ngram, out, offsets)
+    _count_repeats(offsets, room, repeats, out[_MARGIN:])
+    for at in range(_MARGIN, _MARGIN + offsets[-1], WIDTH):
+        store(out, at, mix(load(out, at)))
 
 
 def windows(tokens: np.ndarray, firsts: np.ndarray, ngram: int) -> Sets:
     """Each row's elements, from its tokens' hashes. They are in the text's order, and distinct."""
-    sizes = window_counts(firsts, ngram)
-    offsets, largest = offsets_of(sizes), int(sizes.max(initial=0))
-    out = np.empty(offsets[-1] + 2 * _MARGIN, np.uint64)
-    out[:_MARGIN] = 0
-    _windows(tokens, firsts, ngram, out)
-    _count_repeats(offsets, new_table(largest), np.empty(largest, np.uint32), out[_MARGIN:])
-    return divided(out[_MARGIN:-_MARGIN], offsets)
+    largest = tokens.size + ngram
+    out = np.empty(tokens.size + min(firsts.size, tokens.size) * (ngram - 1) + 2 * _MARGIN, U)
+    out[:_MARGIN], offsets = 0, np.empty(firsts.size, np.int64)
+    _windows(tokens, firsts, ngram, table_room(largest), np.empty(largest, np.uint32), out, offsets)
+    return divided(out[_MARGIN : _MARGIN + offsets[-1]], offsets)
