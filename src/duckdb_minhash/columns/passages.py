@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import defaults
-from ..kernels import sets
-from ..kernels.join import measures, passages
+from ..kernels import measures, sets
+from ..kernels.join import passages
 from ..kernels.text import forms, tokens
 from .arguments import Tokenization
 from .encoding import encoded

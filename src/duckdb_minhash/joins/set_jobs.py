@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..columns.sql_types import SqlType
+from ..kernels.measures import JACCARD
 from ..kernels.overlap.groups import narrow
-from ..kernels.overlap.scores import JACCARD
 from ..kernels.overlap.vocabulary import census
 from . import set_searches
 from .intake import Intake, every_row

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from ..kernels.measures import COSINE
 from ..kernels.overlap import link as linking
 from ..kernels.overlap.nearest import PAGE, Matches, Rule, merge, nearest
-from ..kernels.overlap.scores import COSINE
 from ..kernels.overlap.vocabulary import census
 from .set_tables import Table, weigh
 

@@ -10,7 +10,7 @@ from ..columns.arguments import Tokenization, fraction, integer, show
 from ..columns.sql_types import SqlType
 from ..errors import Advice, MinhashError
 from ..kernels.join.rule import Rule
-from ..kernels.overlap.scores import CONTAINMENT, COSINE, JACCARD
+from ..kernels.measures import CONTAINMENT, COSINE, JACCARD
 from . import checks
 from .spec import MAX_ROWS, Spec
 

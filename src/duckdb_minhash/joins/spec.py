@@ -7,7 +7,8 @@ from typing import Any
 from .. import defaults
 from ..columns.arguments import Tokenization, flag, fraction, integer, show
 from ..errors import MinhashError
-from ..kernels.join import measures, passages
+from ..kernels import measures
+from ..kernels.join import passages
 from ..kernels.join.rule import Layout, Rule
 from ..kernels.sketch.estimates import MAX_K
 from . import layout

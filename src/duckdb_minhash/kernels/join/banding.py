@@ -9,11 +9,11 @@ import numpy as np
 
 from ..jit import HalfMatrix, Halves, IndexIn, U, Words, WordsIn, helper, kernel
 from ..lanes import HALVES, WIDTH, load, load_widened, minimum, store
+from ..measures import AGREEMENT
 from ..mixing import GOLDEN, mix, seed
 from ..sets import Sets
 from ..sketch import estimates
 from ..sketch.estimates import MAX_K
-from .measures import AGREEMENT
 from .rule import Rule
 
 # Regions of the scratch array. Position j of band b is at j * bands + b in each, so that the keys

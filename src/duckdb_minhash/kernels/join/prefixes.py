@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import parallel, ragged
+from .. import measures, parallel, ragged
 from ..jit import (
     Bytes,
     BytesIn,
@@ -31,7 +31,6 @@ from ..jit import (
 )
 from ..lanes import WIDTH, count_ones, increment, lanes_at_least, load, prefetch, splat, store
 from ..sets import Sets
-from .measures import least_shared
 from .rule import Rule
 
 _TOKEN = U((1 << 48) - 1)  # an element's place in the order: its count, then these bits of its hash
@@ -143,7 +142,7 @@ def _choose(
             others = U(counts[h & mask]) - U(complete)
             ranks[U(i - start)] = heap[U(shared)] = others << U(48) | h >> U(16)
             shared += (others > 0) | (not complete)
-        needed, before = least_shared(measure, threshold, size), n
+        needed, before = measures.least(measure, threshold, size), n
         common[row] = shared if shared >= needed else 0
         first, run_cost = _rarest_run(ranks, size, run) if run else (0, 1 << 62)
         cost = 0

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ..jit import Bytes, Floats, Halves, Index, IndexIn, Ints, Signed, U, helper, kernel
 from ..lanes import HALVES, prefetch, trailing_zeros
+from ..measures import needed, score
 from .graph import root, unite
-from .measures import most_apart, score
 from .postings import HEADER, SHORT, Postings, length, within_reach
 from .verifying import Rows, enter, least_apart, share_a_band, verify
 
@@ -74,6 +74,12 @@ def _skip_settled(mode: int, shared: Shared, lists: Ints, x: int, at: int, stop:
 
 
 @helper
+def _most_apart(measure: int, floor: float) -> float:
+    """The share of two sets' summed sizes that can be in only one, if they reach `floor`."""
+    return 1 - needed(measure, floor, 1, 1)
+
+
+@helper
 def _next_candidate(
     rows: Rows, lists: Ints, slack: float, x: int, remaining: int, limit: int, places: Any
 ) -> int:
@@ -121,7 +127,7 @@ def _look(
     lists, bands, mode = postings.lists, postings.by_band.shape[0], asked.mode
     size, limit = Signed(rows.bitmaps[U(x), 0]), min(x, asked.targets)
     floor, tie = asked.threshold, limit  # a match needs more than `floor`, or as much and y < tie
-    slack = most_apart(asked.measure, floor)
+    slack = _most_apart(asked.measure, floor)
     before, worst, steps, entered = n, n, 0, False
     own.turn[0] += 1
     _fetch_ahead(rows, postings, x)
@@ -171,7 +177,7 @@ def _look(
                 elif n - before == asked.top:
                     worst = _worst(own, before, n)
                     floor, tie = own.scores[worst], own.others[worst]
-                    slack = most_apart(asked.measure, floor)
+                    slack = _most_apart(asked.measure, floor)
     return n, steps
 
 

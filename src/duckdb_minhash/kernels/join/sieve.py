@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..jit import Bytes, IndexIn, U, Words, WordsIn, kernel
+from ..measures import least
 from ..sets import Sets
-from .measures import least_shared
 from .rule import Rule
 
 MOST_ELEMENTS = 1 << 22  # of a small table
@@ -33,7 +33,7 @@ def _sift(
 ) -> None:
     for row in range(starts.size):
         at, end = starts[row], ends[row]
-        spare = end - at - least_shared(measure, threshold, end - at)
+        spare = end - at - least(measure, threshold, end - at)
         while at < end and spare >= 0:
             stop = min(at + spare + 4, end)
             for i in range(at, stop):

@@ -19,8 +19,8 @@ from ..jit import (
     kernel,
 )
 from ..lanes import count_ones
+from ..measures import score
 from ..sets import count_shared, fill, table_mask
-from .measures import score
 from .passages import lacking
 
 _STRIDE = 32  # elements between looks at whether a pair can still reach its floor

@@ -5,6 +5,5 @@ groups, index         a side without its copies; for each element, the groups th
 query, lists, sweep   one row's search: by its rarest lists and a bound, or else by bitmaps
 search                many rows' searches, on all threads
 nearest, link         what the macros ask for
-scores                the measures and their bounds
 runs                  runs of tokens of several lengths, for passages
 """

@@ -1,10 +1,10 @@
 """Searching by lists: add up the rarest, then try to rule out every other group by a bound."""
 
 from ..jit import U, helper
+from ..measures import least, needed, score
 from .groups import is_spent
 from .index import Postings, first_at_least
 from .query import TOUCHED, WORK, Query, Scratch, consider, could_place
-from .scores import least, needed, score
 
 _MISS = 4  # scoring that gains nothing shows a loose bound, so it uses up an allowance faster
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..jit import Floats, Halves, Index, Ints, Shorts, Signed, U, Words, helper
 from ..lanes import count_ones, prefetch
+from ..measures import score
 from ..sets import find, new_table
 from .groups import Groups
 from .index import Postings, first_at_least, padded
-from .scores import score
 from .vocabulary import number_of
 
 NOBODY = (1 << 63) - 1  # a row that loses every tie

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..jit import Signed, U, helper
 from ..lanes import SHORTS, lanes_at_least, load, store, trailing_zeros, where_at_least
+from ..measures import least, needed
 from .index import BLOCK, Postings, first_at_least
 from .query import WORK, Query, Scratch, consider, could_place
-from .scores import least, needed
 
 NEVER = 1 << 61  # the cost of a sweep that cannot be done
 _LANE = 0xFFFF
