@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import weakref
 
 import numpy as np
 import processes
@@ -12,7 +13,7 @@ import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from duckdb_minhash.columns import sketches
+from duckdb_minhash.columns import arrays, sketches
 from duckdb_minhash.columns.arguments import Tokenization
 from duckdb_minhash.columns.sources import Source
 from duckdb_minhash.defaults import PUBLISHED
@@ -195,6 +196,20 @@ def test_what_lies_under_a_null_is_ignored():
     )
     expected = [reference.minhash("a", 3), None, reference.minhash("c", 3)]
     assert signed(texts) == signed(lists) == expected
+
+
+@pytest.mark.parametrize("make", [np.empty, arrays.empty])
+def test_a_result_holds_no_memory_of_pythons(monkeypatch, make):
+    """A thread that freed it while Python exits would abort the process."""
+    monkeypatch.delattr(pa, "py_buffer")
+    words = make(4, np.uint64)
+    words[:], address, alive = [1, 2, 3, 4], words.ctypes.data, weakref.ref(words)
+    lists = arrays.from_words(words.reshape(2, 2), np.array([0, 2, 4]), np.array([True, False]))
+    parts = [arrays.from_numbers(part) for part in (words[1:], words[::-1])]
+    del words
+    assert alive() is None
+    assert [x.to_pylist() for x in (lists, *parts)] == [[[1, 2], None], [2, 3, 4], [4, 3, 2, 1]]
+    assert (lists.values.buffers()[1].address == address) == (make is arrays.empty)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")

@@ -117,30 +117,44 @@ def is_constant(array: pa.Array) -> bool:
     return len(array) < 2 or array.slice(1).equals(array.slice(0, len(array) - 1))
 
 
-def new_words(rows: int, columns: int) -> np.ndarray:
-    """An empty matrix from Arrow's pool, which aligns it, and reuses memory without page faults."""
-    return np.frombuffer(pa.allocate_buffer(8 * rows * columns), np.uint64).reshape(rows, columns)
+def empty(count: int, dtype: Any) -> np.ndarray:
+    """Room in Arrow's pool, which aligns it, and reuses memory without page faults."""
+    return np.frombuffer(pa.allocate_buffer(count * np.dtype(dtype).itemsize), dtype)
+
+
+def _buffer(values: np.ndarray) -> pa.Buffer:
+    """In Arrow's own memory: a copy, unless `values` are all of an array from `empty`.
+
+    A thread that lets go of Python's memory needs the GIL. DuckDB 1 leaves that to a thread of
+    Arrow's, which aborts the process if Python is exiting by then.
+    """
+    owner = values.base.base if isinstance(values.base, np.ndarray) else values.base
+    if isinstance(owner, pa.Buffer) and owner.size == values.nbytes and values.flags.c_contiguous:
+        return owner
+    copy = pa.allocate_buffer(values.nbytes)
+    np.frombuffer(copy, values.dtype)[:] = values.ravel()
+    return copy
 
 
 def _validity(present: np.ndarray | None) -> pa.Buffer | None:
     if present is None or present.all():
         return None
-    return pa.py_buffer(np.packbits(present, bitorder="little"))
+    return _buffer(np.packbits(present, bitorder="little"))
 
 
 def from_numbers(values: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
-    buffers = [_validity(present), pa.py_buffer(np.ascontiguousarray(values))]
+    buffers = [_validity(present), _buffer(values)]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), values.size, buffers)
 
 
 def from_flags(flags: np.ndarray) -> pa.Array:
-    bits = pa.py_buffer(np.packbits(flags, bitorder="little"))
+    bits = _buffer(np.packbits(flags, bitorder="little"))
     return pa.Array.from_buffers(pa.bool_(), flags.size, [None, bits])
 
 
 def _offset_buffer(offsets: np.ndarray) -> tuple[pa.Buffer, bool]:
     large = offsets[-1] > _MAX_SMALL_OFFSET
-    return pa.py_buffer(offsets.astype(np.int64 if large else np.int32)), large
+    return _buffer(offsets.astype(np.int64 if large else np.int32)), large
 
 
 def from_bytes(
@@ -148,7 +162,7 @@ def from_bytes(
 ) -> pa.Array:
     buffer, large = _offset_buffer(offsets)
     kinds = (pa.string(), pa.large_string()) if text else (pa.binary(), pa.large_binary())
-    buffers = [_validity(present), buffer, pa.py_buffer(data)]
+    buffers = [_validity(present), buffer, _buffer(data)]
     return pa.Array.from_buffers(kinds[int(large)], offsets.size - 1, buffers)
 
 

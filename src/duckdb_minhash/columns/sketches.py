@@ -17,7 +17,7 @@ from .sql_types import SqlType, check_comparable
 
 def signature_matrix(source: Source, k: int, threads: int) -> tuple[np.ndarray, np.ndarray]:
     """One unsigned signature a row, and which rows have one."""
-    matrix = arrays.new_words(len(source), k)
+    matrix = arrays.empty(len(source) * k, np.uint64).reshape(-1, k)
     present = np.empty(len(source), bool)
 
     def sign(rows: slice) -> None:

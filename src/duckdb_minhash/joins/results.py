@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..columns import arrays
 from ..kernels import ragged
 from ..kernels.join import products
 from ..kernels.join.products import Groups
@@ -45,7 +46,7 @@ def crossed(
 
     def read(start: int, stop: int) -> list[np.ndarray]:
         first = int(np.searchsorted(stored[-1](), start, "right")) - 1
-        out = [np.empty(stop - start, kind) for kind in (np.int64, np.int64, np.float64)]
+        out = [arrays.empty(stop - start, kind) for kind in (np.int64, np.int64, np.float64)]
         given: list[Any] = [*(x()[first:] for x in stored), start, *out]
         products.expand(left, right, ascending, *given)
         return out
