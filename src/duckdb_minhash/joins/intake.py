@@ -46,7 +46,7 @@ class Intake:
         self.batches: list[Batch] = []
         self.labels = np.empty(0, np.int64)
         self.scopes: np.ndarray | None = None  # until `relabel`
-        self._labels: list[np.ndarray] = []
+        self._labels: list[bytes] = []
         self._ranks: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         self._backlog = parallel.Backlog(threads)
         self._waiting: list[pa.Array] = []
@@ -56,7 +56,7 @@ class Intake:
     def feed(self, source: pa.Array, kind: SqlType, labels: pa.Array) -> int:
         """Take a batch, and return its first handle. Idle threads hash it in the meantime."""
         size = source.get_total_buffer_size()
-        own = arrays.numbers(labels, np.int64).copy()  # a view would keep the batch's text too
+        own = arrays.numbers(labels, np.int64).tobytes()  # a view would keep the batch's text too
         with self._lock:
             first, self.count, self.kind = self.count, self.count + len(source), kind
             if self.count > MAX_ROWS:
@@ -68,8 +68,7 @@ class Intake:
             self._waiting_bytes += size + 32 * len(source)
             if self._waiting_bytes > _BUNDLE:
                 due.append(self._take_waiting())
-        for start, sources in due:
-            self._backlog.add(self._tasks(start, sources))
+        self._backlog.add([task for start, sources in due for task in self._tasks(start, sources)])
         return first
 
     def _take_waiting(self) -> tuple[int, list[pa.Array]]:
@@ -105,7 +104,7 @@ class Intake:
         self._backlog.finish(self._tasks(*self._take_waiting(), self._threads))
         self.batches.sort(key=lambda batch: batch.handles[0])
         if self._labels:
-            self.labels, self._labels = np.concatenate(self._labels), []
+            self.labels, self._labels = np.frombuffer(b"".join(self._labels), np.int64), []
         while self._ranks:
             if self.scopes is None:
                 self.labels, self.scopes = np.zeros((2, self.count), np.int64)

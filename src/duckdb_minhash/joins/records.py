@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..columns import arrays
 from ..columns.signatures import Signatures
 from ..columns.sources import Source
 from ..columns.sql_types import SqlType
@@ -123,7 +124,7 @@ class Records:
     def take(self, records: np.ndarray, threads: int) -> Sets:
         """These records' sets, end to end in a new array."""
         offsets = ragged.offsets_of(self.sizes.take(records))
-        out = np.empty(offsets[-1], np.uint64)
+        out = arrays.empty(offsets[-1], np.uint64)
 
         def copy(batch: Batch, first: int, own: np.ndarray, places: np.ndarray) -> None:
             gathering.gather_sets(batch.elements(), batch.sizes, first, own, places, offsets, out)
@@ -133,7 +134,7 @@ class Records:
 
     def keys(self, records: np.ndarray, bands: int, threads: int) -> np.ndarray:
         """These records' band keys, a row for each band."""
-        out = np.empty((bands, records.size), np.uint32)
+        out = arrays.empty(bands * records.size, np.uint32).reshape(bands, records.size)
 
         def copy(batch: Batch, first: int, own: np.ndarray, places: np.ndarray) -> None:
             gathering.gather_keys(batch.keys(), first, own, places, out)

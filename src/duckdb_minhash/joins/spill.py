@@ -11,6 +11,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from ..columns import arrays
+
 Stored = Callable[[], np.ndarray]
 
 _SLAB = 16 << 20  # bytes. NumPy asks for huge pages for a large array, which spares page faults
@@ -47,7 +49,7 @@ class Spill:
             if self._folder is not None and size and self.held + size > self._budget:
                 return None
             if size > self._slab.size:
-                self._slab = np.empty(max(size, min(4 * self.held, _SLAB)), np.uint8)
+                self._slab = arrays.empty(max(size, min(4 * self.held, _SLAB)), np.uint8)
             room, self._slab = self._slab[:size], self._slab[size + -size % 64 :]
             self.held += size
             return room

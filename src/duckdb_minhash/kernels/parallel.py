@@ -9,9 +9,11 @@ thread takes far longer than such an operation. So a task should make few calls,
 
 import contextlib
 import functools
+import math
 import os
 import queue
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
@@ -24,6 +26,7 @@ Task = Callable[[], object]
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _AHEAD = 4  # tasks that may wait for each helper
+_LINGER = 0.002  # seconds after which a thread that brought tasks is taken to have no more
 
 
 class _Workers:
@@ -78,7 +81,7 @@ class Backlog:
     def __init__(self, threads: int) -> None:
         self._threads = min(threads, CORES)
         self._tasks: deque[Task] = deque()
-        self._bringers: deque[int] = deque(maxlen=2 * self._threads)  # the latest
+        self._bringers: dict[int, float] = {}  # until when each counts as at work
         self._helpers: list[Future[None]] = []
         self._errors: list[BaseException] = []
         self._lock, self._cores = threading.Lock(), threading.Semaphore(self._threads)
@@ -106,20 +109,29 @@ class Backlog:
             self._helpers = [future for future in self._helpers if not future.done()]
             more = min(wanted - len(self._helpers), available(self._threads) - 1, len(self._tasks))
             self._helpers += _workers.ask(self._drain, max(more, 0))
-            return min(len(self._helpers), wanted)
+            return max(min(len(self._helpers), wanted), 0)
 
     def _check(self) -> None:
         if self._errors:
             self._tasks.clear()
             raise self._errors[0]
 
-    def add(self, tasks: Iterable[Task]) -> None:
-        """Return once no more are waiting than will keep the helpers busy."""
+    def add(self, tasks: list[Task]) -> None:
+        """Return once no more are waiting than will keep the helpers busy.
+
+        Call it for every batch, even without tasks, since a thread that reads has a core too.
+        """
+        thread, now = threading.get_ident(), time.monotonic()
+        self._bringers[thread] = math.inf
         self._tasks.extend(tasks)
-        self._bringers.append(threading.get_ident())
-        helpers = self._ask_for_help(self._threads - len(set(self._bringers.copy())))
-        with self._cores:  # an engine may have many more threads
-            self._drain(_AHEAD * helpers)
+        try:
+            if tasks:
+                reading = sum(until > now for until in self._bringers.copy().values())
+                helpers = self._ask_for_help(self._threads - reading)
+                with self._cores:  # an engine may have many more threads
+                    self._drain(_AHEAD * helpers)
+        finally:
+            self._bringers[thread] = time.monotonic() + _LINGER
         self._check()
 
     def finish(self, tasks: Iterable[Task] = ()) -> None:

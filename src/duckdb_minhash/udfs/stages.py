@@ -1,5 +1,6 @@
 """The UDFs behind sql/internal/stages.sql. Each takes a job's number first."""
 
+import functools
 import itertools
 import json
 import time
@@ -18,6 +19,7 @@ from .declaring import Json, Options, declare, udf
 from .running import Running
 from .tasks import TASKS, given_options
 
+_HANDLES = 1 << 16
 _STEPS = 128 * 2048
 _FIRST_SECONDS = 0.5
 _PATIENCE = 0.08  # a step takes this share of the time so far, so that the steps last half a day
@@ -36,15 +38,16 @@ def _each(value: int, count: int) -> pa.Array:
 @contextmanager
 def working_on(jobs: pa.Array) -> Iterator[tuple[int, Running]]:
     """The one job of a call, and its number. If the call raises, the job is forgotten."""
-    number = jobs[0].as_py()
+    numbers = arrays.numbers(jobs, np.int64)
+    number, packed = numbers.item(0), numbers.tobytes()
     try:
         found = running.find(number)
         with blaming(found.function, "sql"):
-            if not arrays.is_constant(jobs):
+            if packed[8:] != packed[:-8]:
                 raise MinhashError(_REPEATED)
             yield number, found
     except BaseException as error:
-        for each in set(jobs.to_pylist()):
+        for each in set(numbers.tolist()):
             running.JOBS.pop(each, None)
         if isinstance(error, MinhashError):
             remember(error)
@@ -97,6 +100,12 @@ def begin(once: pa.Array, ticket: pa.Array, calls: Json, named: Options) -> pa.A
     return _each(running.add(Running(job, named["function"], id_names, *owner)), 1)
 
 
+@functools.lru_cache(4)
+def _handles(block: int) -> pa.Array:
+    """Enough for any call that begins in a block. Made for each, they would cost it the GIL."""
+    return arrays.from_numbers((np.arange(2 * _HANDLES) + block * _HANDLES).astype(np.int32))
+
+
 def _feed(jobs: pa.Array, labels: pa.Array, source: pa.Array, kind: pa.Array) -> pa.Array:
     """Each row's handle. The NULLs that pad a long text have no job."""
     real = None
@@ -112,7 +121,7 @@ def _feed(jobs: pa.Array, labels: pa.Array, source: pa.Array, kind: pa.Array) ->
             )
         first = found.job.tables[-1].feed(source, sql_types.parse(kind[0].as_py()), labels)
     if real is None:
-        return arrays.from_numbers(np.arange(first, first + len(jobs), dtype=np.int32))
+        return _handles(first // _HANDLES).slice(first % _HANDLES, len(jobs))
     return arrays.from_numbers(np.cumsum(real, dtype=np.int32) + (first - 1), real)
 
 
