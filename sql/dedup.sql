@@ -52,26 +52,28 @@ COMMENT ON MACRO TABLE lsh_duplicates IS
 $$The rows to drop, each with a row that stays and matches it: id, duplicate_of, similarity.
 Example: FROM lsh_duplicates('docs', id, body, keep_max := length(body))$$;
 
+CREATE OR REPLACE TEMP MACRO _lsh_kept(_slots) AS TABLE
+    WITH _lsh_gone AS (SELECT id FROM _lsh_dropped(_slots))
+    SELECT * EXCLUDE (_lsh_id, _lsh_within, _lsh_max, _lsh_min, _lsh_handle)
+    FROM query_table('_lsh_whole' || left(_slots, 0))  -- a stage must begin with a parameter
+    WHERE _lsh_is_not_in(_lsh_id, '_lsh_gone');
+
 CREATE OR REPLACE TEMP MACRO lsh_dedup(
     tbl, id, source, keep_max := NULL, keep_min := NULL,
     threshold := 'default', recall := 'default', bands := NULL, "rows" := NULL,
     tokenizer := NULL, ngram := NULL, "within" := NULL, signatures := NULL, normalize := NULL,
     passage := NULL, against := NULL, "index" := NULL
 ) AS TABLE
-    WITH _lsh_table AS NOT MATERIALIZED (FROM query(_lsh_from(tbl))),
-    -- Read once: a stream, or a view that numbers its rows, would not be the same a second time.
-    _lsh_left AS MATERIALIZED (FROM _lsh_with_id('lsh_dedup', '_lsh_table', id)),
-    _lsh_right AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from(against), 'FROM _lsh_table'))),
-    _lsh_index AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from("index"), 'SELECT NULL'))),
-    _lsh_gone AS (
-        SELECT #1 FROM _lsh_two_tables(
-            'lsh_dedup', '_lsh_left', _lsh_key, source, '_lsh_right', id, source,
-            "within", keep_max, keep_min, against IS NOT NULL, against || "index" IS NOT NULL,
-            _lsh_options('duplicates', _lsh_given(
-                threshold, recall, bands, "rows", tokenizer, ngram, signatures, normalize,
-                json_object('passage', passage, 'against', against, 'index', "index"))),
-            '_lsh_dropped'))
-    SELECT * EXCLUDE (_lsh_key) FROM _lsh_left WHERE _lsh_is_not_in(_lsh_key, '_lsh_gone');
+    WITH _lsh_left AS NOT MATERIALIZED (FROM query(_lsh_from(tbl))),
+    _lsh_right AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from(against), 'FROM _lsh_left'))),
+    _lsh_index AS NOT MATERIALIZED (FROM query(coalesce(_lsh_from("index"), 'SELECT NULL')))
+    FROM _lsh_two_tables(
+        'lsh_dedup', '_lsh_left', id, source, '_lsh_right', id, source,
+        "within", keep_max, keep_min,
+        against IS NOT NULL, against || "index" IS NOT NULL, _lsh_options('duplicates', _lsh_given(
+            threshold, recall, bands, "rows", tokenizer, ngram, signatures, normalize,
+            json_object('passage', passage, 'against', against, 'index', "index"))),
+        '_lsh_kept');
 COMMENT ON MACRO TABLE lsh_dedup IS
 $$The table without its near-duplicates. A row goes only for an earlier one that stays, reaches the
 threshold and lacks none of the row's passages.

@@ -56,6 +56,7 @@ CREATE OR REPLACE TEMP MACRO _lsh_unlabelled(_tbl) AS TABLE
                AND _lsh_is_absent(_lsh_within) AND _lsh_is_absent(_lsh_max)
                AND _lsh_is_absent(_lsh_min));
 
+-- The rows of a table as they are fed to a job, with what the later stages need of them.
 CREATE OR REPLACE TEMP MACRO _lsh_hash(
     _function, _tbl, _job, _id, _source, _within, _max, _min
 ) AS TABLE
@@ -65,25 +66,27 @@ CREATE OR REPLACE TEMP MACRO _lsh_hash(
                _lsh_unquoted(json_object(
                    'id', alias(_id), 'source', alias(_source), 'within', alias(_within),
                    'keep_max', alias(_max), 'keep_min', alias(_min)
-               ), _lsh_row, _function) AS _lsh_accepted
+               ), _lsh_row, _function) AS _lsh_accepted, *
         FROM query_table(_tbl) AS _lsh_row),
     _lsh_measured AS (
-        SELECT *, _minhash_type(_lsh_source) AS kind, _minhash_bytes(_lsh_source) AS bytes
+        SELECT *, _minhash_type(_lsh_source) AS _lsh_kind, _minhash_bytes(_lsh_source) AS _lsh_bytes
         FROM _lsh_columns WHERE _lsh_accepted),
     _lsh_labelled AS (
         -- A text that is too long is refused first, since the join below may copy it.
-        SELECT *, CASE WHEN _minhash_is_refused(_function, bytes) THEN NULL
+        SELECT *, CASE WHEN _minhash_is_refused(_function, _lsh_bytes) THEN NULL
                        WHEN _lsh_is_label(_lsh_id) THEN _lsh_id::BIGINT
-                       ELSE (hash(_lsh_id) >> 1)::BIGINT END AS label
+                       ELSE (hash(_lsh_id) >> 1)::BIGINT END AS _lsh_label
         FROM _lsh_measured)
-    SELECT _lsh_id, _lsh_within, _lsh_max, _lsh_min, _minhash_type(_lsh_within) AS within_type,
-           CASE WHEN _minhash_is_long(bytes)
+    SELECT _lsh_labelled.* EXCLUDE (_lsh_source, _lsh_accepted, _lsh_kind, _lsh_bytes, _lsh_label),
+           CASE WHEN _minhash_is_long(_lsh_bytes)
                 THEN list_transform(
-                    _minhash_padded(_lsh_source::VARCHAR, bytes, NULL), lambda _text, _i:
-                    _lsh_feed(CASE WHEN _i = 1 THEN job END, label, _text, kind))[1]
-                ELSE _lsh_feed(job, label, _minhash_carried(_function, _lsh_source), kind)
-           END AS handle
-    FROM _lsh_labelled, query_table(_job);
+                    _minhash_padded(_lsh_source::VARCHAR, _lsh_bytes, NULL), lambda _text, _i:
+                    _lsh_feed(CASE WHEN _i = 1 THEN _lsh_number END, _lsh_label, _text, _lsh_kind)
+                )[1]
+                ELSE _lsh_feed(
+                    _lsh_number, _lsh_label, _minhash_carried(_function, _lsh_source), _lsh_kind)
+           END AS _lsh_handle
+    FROM _lsh_labelled, query_table(_job) AS _lsh_its(_lsh_number);
 
 -- One id that is NULL or repeats, with its count; or NULL.
 CREATE OR REPLACE TEMP MACRO _lsh_id_fault(_tbl) AS TABLE
@@ -123,8 +126,13 @@ CREATE OR REPLACE TEMP MACRO _lsh_run(_rows, _report) AS TABLE
 CREATE OR REPLACE TEMP MACRO _lsh_id_of(_label, _id) AS
     CASE WHEN _id IS NULL THEN cast_to_type(_label, _id) ELSE _id END;
 
+-- Rows of _lsh_hash without the table's own columns.
+CREATE OR REPLACE TEMP MACRO _lsh_bare(_fed) AS TABLE
+    SELECT _lsh_id, _lsh_within, _lsh_max, _lsh_min, _lsh_handle AS handle FROM query_table(_fed);
+
 CREATE OR REPLACE TEMP MACRO _lsh_only_left(_left) AS TABLE
-    SELECT *, cast_to_type(NULL, _lsh_id) AS _lsh_right_id, false AS is_right
+    SELECT *, cast_to_type(NULL, _lsh_id) AS _lsh_right_id, false AS is_right,
+           _minhash_type(_lsh_within) AS within_type
     FROM query_table(_left);
 
 CREATE OR REPLACE TEMP MACRO _lsh_one_table(
@@ -132,15 +140,17 @@ CREATE OR REPLACE TEMP MACRO _lsh_one_table(
 ) AS TABLE
     WITH _lsh_job AS MATERIALIZED (
         FROM _lsh_new_job(_function, json_object('options', _options))),
-    _lsh_left_rows AS MATERIALIZED (
+    _lsh_fed AS NOT MATERIALIZED (
         FROM _lsh_hash(_function, _left, '_lsh_job', _id, _source, _within, NULL, NULL)),
+    _lsh_left_rows AS MATERIALIZED (FROM _lsh_bare('_lsh_fed')),
     _lsh_rows AS NOT MATERIALIZED (FROM _lsh_only_left('_lsh_left_rows'))
     FROM _lsh_run('_lsh_rows', _report);
 
 CREATE OR REPLACE TEMP MACRO _lsh_left_and_right(_left) AS TABLE
-    SELECT *, false AS is_right FROM query_table(_left)
+    SELECT *, false AS is_right, _minhash_type(_lsh_within) AS within_type FROM query_table(_left)
     UNION ALL BY NAME
-    SELECT * EXCLUDE (_lsh_id, _lsh_max, _lsh_min), _lsh_id AS _lsh_right_id, true AS is_right
+    SELECT _lsh_id AS _lsh_right_id, _lsh_within, _lsh_handle AS handle, true AS is_right,
+           _minhash_type(_lsh_within) AS within_type
     FROM _lsh_right_rows;
 
 -- The left table is hashed first, so that the job can pass over most of a large right one. With
@@ -155,8 +165,12 @@ CREATE OR REPLACE TEMP MACRO _lsh_two_tables(
     _lsh_job AS MATERIALIZED (
         FROM _lsh_new_job(_function, json_object('options', _options, 'index', (
             FROM query(if(_indexed, $$FROM _lsh_inspect_index('_lsh_index')$$, 'SELECT NULL')))))),
-    _lsh_left_rows AS MATERIALIZED (FROM _lsh_hash(
+    _lsh_fed AS NOT MATERIALIZED (FROM _lsh_hash(
         _function, _left, '_lsh_job', _left_id, _left_source, _within, _max, _min)),
+    -- Stored as it is fed: a stream, or a view that numbers its rows, cannot be read a second time.
+    _lsh_whole AS MATERIALIZED (FROM query(if(_report = '_lsh_kept', 'FROM _lsh_fed', 'SELECT NULL'))),
+    _lsh_left_rows AS MATERIALIZED (
+        FROM _lsh_bare(if(_report = '_lsh_kept', '_lsh_whole', '_lsh_fed'))),
     _lsh_between AS MATERIALIZED (
         SELECT _lsh_next_table(job, fed) AS job
         FROM _lsh_job, (SELECT count(handle) AS fed FROM _lsh_left_rows) WHERE _both),
