@@ -23,13 +23,14 @@ class Distinct:
         handles, (checks, keys) = own.handles(), own.identities()
         labels = intake.labels if handles.size == intake.count else intake.labels.take(handles)
         order = ragged.ascending(labels)
-        if intake.scopes is not None:
-            keys ^= banding.salts_of(intake.scopes.take(handles))
+        scopes = intake.scopes if intake.scopes is not None and intake.scopes.any() else None
+        if scopes is not None:
+            keys ^= banding.salts_of(scopes.take(handles))
         self.set_of, firsts = identity.number_equal(keys, checks, order, threads)
         self.labels, self.records = labels.take(order), order.take(firsts)
         self.heads, self.scopes = self.labels.take(firsts), np.zeros(firsts.size, np.int64)
-        if intake.scopes is not None:
-            self.scopes = intake.scopes.take(handles.take(self.records))
+        if scopes is not None:
+            self.scopes = scopes.take(handles.take(self.records))
 
     def __len__(self) -> int:
         return self.heads.size

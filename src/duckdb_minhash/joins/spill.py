@@ -1,4 +1,4 @@
-"""Arrays that stay in memory while a budget lasts, and then go to a temporary file."""
+"""Arrays that stay in memory while a budget lasts, and then go to temporary files."""
 
 import math
 import mmap
@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,19 +15,35 @@ from ..columns import arrays
 
 Stored = Callable[[], np.ndarray]
 
-_SLAB = 16 << 20  # bytes. NumPy asks for huge pages for a large array, which spares page faults
+_SLAB = 16 << 20  # bytes
+
+
+class _File:
+    """It has no name, so it goes with the last Stored array, or with the process."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._file, self._end = tempfile.TemporaryFile(dir=folder), 0  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def append(self, array: np.ndarray) -> Stored:
+        start, size, shape, kind = self._end, array.nbytes, array.shape, array.dtype
+        self._end += size + -size % mmap.ALLOCATIONGRANULARITY
+        self._file.seek(start)
+        self._file.write(array.data)
+        self._file.flush()
+        return lambda: np.frombuffer(self._mapped(start, size), kind).reshape(shape)
+
+    def _mapped(self, start: int, size: int) -> mmap.mmap:
+        return mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=start)
 
 
 class Spill:
-    """The file has no name, so it goes with the last Stored array, or with the process.
-
-    Without a `folder`, everything stays in memory.
-    """
+    """Without a `folder`, everything stays in memory."""
 
     def __init__(self, budget: int, folder: Path | None) -> None:
-        self.held, self.written = 0, 0  # in bytes
+        self.held = 0  # bytes in memory
         self._budget, self._folder = budget, folder
-        self._file: IO[bytes] | None = None
+        self._idle: list[_File] = []  # writes to one file would take turns
         self._slab = np.empty(0, np.uint8)
         self._lock = threading.Lock()
 
@@ -36,10 +52,7 @@ class Spill:
         room = self._room(math.prod(shape) * np.dtype(kind).itemsize)
         array = np.empty(shape, kind) if room is None else room.view(kind).reshape(shape)
         fill(array)
-        if room is None:
-            with self._lock:
-                return self._write(array)
-        return lambda: array
+        return self._write(array) if room is None else lambda: array
 
     def keep(self, array: np.ndarray, kind: Any = None) -> Stored:
         return self.make(array.shape, kind or array.dtype, lambda copy: np.copyto(copy, array))
@@ -55,16 +68,10 @@ class Spill:
             return room
 
     def _write(self, array: np.ndarray) -> Stored:
-        if self._file is None:
-            self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
-        start, size, shape, kind = self.written, array.nbytes, array.shape, array.dtype
-        self.written += size + -size % mmap.ALLOCATIONGRANULARITY
-        self._file.seek(start)
-        self._file.write(array.data)
-        self._file.flush()
-        return lambda: np.frombuffer(self._mapped(start, size), kind).reshape(shape)
-
-    def _mapped(self, start: int, size: int) -> mmap.mmap:
-        assert self._file is not None
-        return mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=start)
+        try:
+            file = self._idle.pop()
+        except IndexError:
+            file = _File(self._folder)
+        stored = file.append(array)
+        self._idle.append(file)
+        return stored

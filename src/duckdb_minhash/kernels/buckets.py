@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import Bytes, HalvesIn, Index, IndexIn, Ints, IntsIn, U, Words, WordsIn, kernel
+from .lanes import prefetch
+
+_AHEAD = 32  # rows between asking for their bits and using them
 
 
 class Sides(NamedTuple):
@@ -81,7 +84,10 @@ def mark_mates(rows: IntsIn, offsets: IndexIn, own: WordsIn, mates: Words) -> No
     """Add to each row's `mates` the `own` bit of every other row of its buckets."""
     for bucket in range(offsets.size - 1):
         once, twice, members = U(0), U(0), rows[offsets[bucket] : offsets[bucket + 1]]
-        for row in members:
+        for i in range(offsets[bucket], offsets[bucket + 1]):
+            row, coming = rows[U(i)], rows[U(min(i + _AHEAD, rows.size - 1))]
+            prefetch(own, coming)
+            prefetch(mates, coming)
             twice |= once & own[U(row)]
             once |= own[U(row)]
         for row in members:

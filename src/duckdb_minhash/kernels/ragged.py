@@ -98,7 +98,8 @@ def ascending(values: np.ndarray) -> np.ndarray:
         if _place(values, least, places) == values.size:
             return places[: values.size]
     if span.bit_length() + bits > 63:
-        return np.argsort(values, kind="stable")
+        order = np.argsort(values)  # several times faster than a stable sort
+        return order if np.diff(values.take(order)).all() else np.argsort(values, kind="stable")
     words = values - least
     words <<= bits
     words |= np.arange(values.size)
