@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE TEMP MACRO _lsh_clusters(_slots) AS TABLE
     SELECT _lsh_id_of(a, _a._lsh_id) AS id, _lsh_id_of(b, _b._lsh_id) AS cluster, size
-    FROM (SELECT unnest(_lsh_fetch_clusters(job, slot), recursive := true) FROM query_table(_slots))
+    FROM (SELECT unnest(_lsh_fetch_clusters(job, slot), recursive := true) FROM _lsh_many(_slots))
     LEFT JOIN _lsh_names AS _a ON _a.label = a
     LEFT JOIN _lsh_names AS _b ON _b.label = b;
 

@@ -13,8 +13,7 @@ CREATE OR REPLACE TEMP MACRO _lsh_index_rows(_slots) AS TABLE
         SELECT _lsh_settings(job, _lsh_has_within('_lsh_left')::INTEGER) AS settings
         FROM (SELECT max(job) AS job FROM query_table(_slots)))
     SELECT key, _lsh_id_of(a, _lsh_id) AS id, NULL::UINTEGER AS checksum, NULL::VARCHAR AS settings
-    FROM (SELECT unnest(_lsh_fetch_keys(job, slot), recursive := true)
-          FROM query_table(_slots))
+    FROM (SELECT unnest(_lsh_fetch_keys(job, slot), recursive := true) FROM _lsh_many(_slots))
     LEFT JOIN _lsh_names ON label = a
     UNION ALL
     -- An empty table gives one marker without an id, so that the options are not lost.
@@ -27,9 +26,7 @@ CREATE OR REPLACE TEMP MACRO lsh_index(
     passage := NULL
 ) AS TABLE
     WITH _lsh_left AS MATERIALIZED (
-        SELECT CASE WHEN _lsh_unquoted(
-                   json_object('id', alias(id), 'source', alias(source), 'within', alias("within")),
-                   _lsh_row, 'lsh_index')
+        SELECT CASE WHEN _lsh_unquoted('lsh_index', _lsh_row, id, source, "within", NULL, NULL)
                THEN id END AS _lsh_row_id,
                source AS _lsh_row_source, _lsh_checksum(_lsh_row_source) AS _lsh_row_checksum,
                _lsh_optional("within") AS _lsh_row_within

@@ -13,7 +13,7 @@ CREATE OR REPLACE TEMP MACRO _set_type(_tbl, _source) AS (
 CREATE OR REPLACE TEMP MACRO _set_nearest_rows(_slots) AS TABLE
     SELECT _lsh_id_of(a, _a._lsh_id) AS left_id, _lsh_id_of(b, _b._lsh_right_id) AS right_id,
            similarity, rank
-    FROM (SELECT unnest(_set_fetch_ranked(job, slot), recursive := true) FROM query_table(_slots))
+    FROM (SELECT unnest(_set_fetch_ranked(job, slot), recursive := true) FROM _lsh_many(_slots))
     LEFT JOIN _lsh_names AS _a ON _a.label = a
     LEFT JOIN _lsh_names AS _b ON _b.label = b;
 
@@ -36,7 +36,7 @@ Example: FROM set_nearest('docs', id, body, 'docs', id, body, top := 5)$$;
 
 CREATE OR REPLACE TEMP MACRO _set_neighbor_rows(_slots) AS TABLE
     SELECT _lsh_id_of(a, _a._lsh_id) AS id, _lsh_id_of(b, _b._lsh_id) AS neighbor, similarity, rank
-    FROM (SELECT unnest(_set_fetch_ranked(job, slot), recursive := true) FROM query_table(_slots))
+    FROM (SELECT unnest(_set_fetch_ranked(job, slot), recursive := true) FROM _lsh_many(_slots))
     LEFT JOIN _lsh_names AS _a ON _a.label = a
     LEFT JOIN _lsh_names AS _b ON _b.label = b;
 
@@ -58,7 +58,7 @@ CREATE OR REPLACE TEMP MACRO _set_link_rows(_slots) AS TABLE
         SELECT if(has_a = 1, a, NULL) AS a, if(has_b = 1, b, NULL) AS b,
                if(has_a = has_b, similarity, NULL) AS similarity
         FROM (SELECT unnest(_set_fetch_links(job, slot), recursive := true)
-              FROM query_table(_slots)))
+              FROM _lsh_many(_slots)))
     SELECT _lsh_id_of(a, _a._lsh_id) AS left_id, _lsh_id_of(b, _b._lsh_right_id) AS right_id,
            similarity
     FROM _set_links

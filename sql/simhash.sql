@@ -49,9 +49,8 @@ Example: SELECT simhash_distance(simhash('the quick fox'), simhash('the quick ca
 CREATE OR REPLACE TEMP MACRO _simhash_self_join(_tbl, _id, _fingerprint, _options) AS TABLE
     WITH _lsh_rows AS MATERIALIZED (
         SELECT _id AS _lsh_id, NULL AS _lsh_right_id, false AS is_right, CASE
-            WHEN _lsh_unquoted(
-                json_object('id', alias(_id), 'fingerprint', alias(_fingerprint)),
-                _lsh_row, 'simhash_self_join')
+            WHEN _lsh_unquoted('simhash_self_join', _lsh_row, _id, _fingerprint, NULL, NULL, NULL,
+                               _source_name := 'fingerprint')
             THEN _simhash_widen('simhash_self_join', _fingerprint) END AS _lsh_print
         FROM query_table(_tbl) AS _lsh_row),
     _lsh_prints AS MATERIALIZED (

@@ -108,6 +108,18 @@ def test_column_names_do_not_collide_with_ours(con, rows, name):
     assert len(kept) == 5
 
 
+def test_dedup_gives_back_every_column_as_it_was(con):
+    names = ["job", "handle", "label", "kind", "bytes", "slot", "a", "b", "is_right", "Body"]
+    columns = ", ".join(f"'{name}' || i // 2 AS {name}" for name in names)
+    typed = "i::VARCHAR COLLATE nocase AS id, '[1]'::JSON AS j, 'x'::ENUM('x') AS e"
+    con.execute(f"CREATE TABLE wide AS SELECT {columns}, {typed} FROM range(4) t(i)")
+    expected = con.sql("FROM wide WHERE id IN ('0', '2') ORDER BY id")
+    for key in ("id", "id::INTEGER", "row_number() OVER (ORDER BY id)"):
+        kept = con.sql(f"FROM lsh_dedup('wide', {key}, body) ORDER BY id")
+        assert (kept.columns, kept.types) == (expected.columns, expected.types)
+        assert kept.fetchall() == expected.fetchall()
+
+
 def test_an_empty_table(con, rows):
     con.execute("DELETE FROM docs")
     for name in ONE_TABLE[:-1]:

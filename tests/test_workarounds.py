@@ -1,6 +1,7 @@
 """One test for each trick of sql/internal/workarounds.sql, which fails when DuckDB changes."""
 
 import itertools
+import re
 
 import duckdb
 import pyarrow as pa
@@ -149,4 +150,10 @@ def test_an_absent_option_leaves_its_stages_out_of_the_plan(rows):
     for key, ranks in (("id", False), ("body || id", True)):
         ((_, plan),) = rows(f"EXPLAIN (FORMAT JSON) FROM lsh_self_join('t', {key}, body)")
         assert ('"WINDOW"' in plan) == ranks
-        assert '"RIGHT"' not in plan or not ranks  # the ids are hashed, and the pairs stream
+
+
+@pytest.mark.parametrize("key", ["id", "body || id"])
+@pytest.mark.parametrize("macro", ["lsh_self_join", "lsh_clusters", "set_neighbors", "lsh_index"])
+def test_the_ids_are_hashed_and_a_result_streams(rows, macro, key):
+    ((_, plan),) = rows(f"EXPLAIN (FORMAT JSON) FROM {macro}('t', {key}, body)")
+    assert not re.search(r'"RIGHT",\s*"Conditions": "label', plan)

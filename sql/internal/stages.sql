@@ -29,19 +29,25 @@ CREATE OR REPLACE TEMP MACRO _lsh_given(
         'normalize', _normalize),
     _own];
 
--- True, or an error if an expression is a constant where a column of `_row` was meant. `_texts` is
--- a JSON object of each expression's alias(). Python is asked only if there is a quote, or a
--- keep_max or keep_min that is not NULL.
-CREATE OR REPLACE TEMP MACRO _lsh_unquoted(_texts, _row, _function) AS CASE
-    WHEN regexp_matches(_texts, $$'|"keep_m..":"[^N]$$)
-    THEN _lsh_accepts(_texts, _minhash_type(_row), json_object('function', _function))
-    ELSE true END;
+-- True, or an error if an expression is a constant where a column of `_row` was meant. Python is
+-- asked only if there is a quote, a keep_max or a keep_min: DuckDB 1 makes the JSON for every row.
+CREATE OR REPLACE TEMP MACRO _lsh_unquoted(
+    _function, _row, _id, _source, _within, _max, _min, _source_name := 'source'
+) AS
+    CASE WHEN NOT regexp_matches(
+             alias(_id) || alias(_source) || alias(_within) || alias(_max) || alias(_min),
+             '^[^'']*NULLNULL$')
+         THEN _lsh_accepts(
+             json_object('id', alias(_id), _source_name::VARCHAR, alias(_source), 'within',
+                         alias(_within), 'keep_max', alias(_max), 'keep_min', alias(_min)),
+             _minhash_type(_row), json_object('function', _function))
+         ELSE true END;
 
 -- A table with its id as a column, for when that is needed twice: it may number the rows.
 CREATE OR REPLACE TEMP MACRO _lsh_with_id(_function, _tbl, _id) AS TABLE
     SELECT * EXCLUDE (_lsh_is_meant)
     FROM (SELECT *, _id AS _lsh_key,
-                 _lsh_unquoted(json_object('id', alias(_id)), _lsh_row, _function) AS _lsh_is_meant
+                 _lsh_unquoted(_function, _lsh_row, _id, NULL, NULL, NULL, NULL) AS _lsh_is_meant
           FROM query_table(_tbl) AS _lsh_row)
     WHERE _lsh_is_meant;
 
@@ -63,10 +69,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_hash(
     WITH _lsh_columns AS (
         SELECT _id AS _lsh_id, _source AS _lsh_source, _lsh_optional(_within) AS _lsh_within,
                _lsh_optional(_max) AS _lsh_max, _lsh_optional(_min) AS _lsh_min,
-               _lsh_unquoted(json_object(
-                   'id', alias(_id), 'source', alias(_source), 'within', alias(_within),
-                   'keep_max', alias(_max), 'keep_min', alias(_min)
-               ), _lsh_row, _function) AS _lsh_accepted, *
+               _lsh_unquoted(_function, _lsh_row, _id, _source, _within, _max, _min)
+                   AS _lsh_accepted, *
         FROM query_table(_tbl) AS _lsh_row),
     _lsh_measured AS (
         SELECT *, _minhash_type(_lsh_source) AS _lsh_kind, _minhash_bytes(_lsh_source) AS _lsh_bytes
@@ -168,7 +172,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_two_tables(
     _lsh_fed AS NOT MATERIALIZED (FROM _lsh_hash(
         _function, _left, '_lsh_job', _left_id, _left_source, _within, _max, _min)),
     -- Stored as it is fed: a stream, or a view that numbers its rows, cannot be read a second time.
-    _lsh_whole AS MATERIALIZED (FROM query(if(_report = '_lsh_kept', 'FROM _lsh_fed', 'SELECT NULL'))),
+    _lsh_whole AS MATERIALIZED (
+        FROM query(if(_report = '_lsh_kept', 'FROM _lsh_fed', 'SELECT NULL'))),
     _lsh_left_rows AS MATERIALIZED (
         FROM _lsh_bare(if(_report = '_lsh_kept', '_lsh_whole', '_lsh_fed'))),
     _lsh_between AS MATERIALIZED (

@@ -2,7 +2,8 @@
 -- each, which fails when that behaviour changes.
 
 -- Among a function's arguments, alias(x) gives the text of the caller's expression. _lsh_unquoted
--- and _minhash_column_bytes rest on that.
+-- and _minhash_column_bytes rest on that. DuckDB 1 would rewrite the text if it pushed a filter
+-- into a view, but does not push one that calls regexp_matches.
 
 -- DuckDB chooses an overload before it knows the type of an aggregate, a window, an outer column or
 -- a macro's parameter. Only such an argument fits the first overload here. As the parameter of a
@@ -63,4 +64,5 @@ CREATE OR REPLACE TEMP MACRO _lsh_is_absent(_x) AS typeof(_x) = $$ENUM('absent')
 CREATE OR REPLACE TEMP MACRO _lsh_many(_slots) AS TABLE
     FROM query_table(_slots)
     UNION ALL
-    SELECT job, 0 FROM _lsh_names, range(1000), _lsh_job WHERE job < 0;
+    SELECT job, 0 FROM (SELECT 1 FROM _lsh_names UNION ALL SELECT 1), range(1000), _lsh_job
+    WHERE job < 0;
