@@ -1,10 +1,14 @@
 """What a second core gives, what only one thread can do, and what dividing a table costs."""
 
+import functools
+import tempfile
 import time
+from collections import Counter
 from unittest import mock
 
 from duckdb_minhash.kernels import parallel
 from duckdb_minhash.udfs import running
+from duckdb_minhash.plugin import UDFS
 
 from . import synthetic
 from .harness import Table, best, best_query, database, ms, ratio, text_corpora
@@ -23,48 +27,77 @@ VIEWS = """CREATE OR REPLACE VIEW even AS FROM docs WHERE id % 2 = 0;
            CREATE OR REPLACE TABLE few AS FROM even LIMIT 20000"""
 
 
-def unshared(con, query):
-    """On one core, the share of the time that is outside the tasks that threads would share.
+def opened(path):
+    return database(path).execute(VIEWS)
 
-    It counts all of DuckDB's time, though DuckDB shares some of that too.
+
+def unshared(query, path):
+    """On one core, the shares of the time that threads would not share, by stage.
+
+    They are planning; all else that DuckDB does, though it shares some of that; and what the
+    UDFs do outside their tasks. A task that has no other beside it is not shared.
     """
-    inside, depth, run = 0.0, 0, parallel.run
+    spent, began = Counter(), []
 
-    def timed(work, tasks, threads):
-        nonlocal inside, depth
-        tasks, start, depth = list(tasks), time.perf_counter(), depth + 1
-        try:
-            return run(work, tasks, 1)
-        finally:
-            depth -= 1
-            inside += (time.perf_counter() - start) * (len(tasks) > 1 and not depth)
+    def timed(name, function, counts=lambda *_: True):
+        @functools.wraps(function)
+        def call(*arguments):
+            if name in began or not counts(*arguments):
+                return function(*arguments)
+            began.append(name)
+            start = time.perf_counter()
+            spent.setdefault(f"first {name}", start)
+            try:
+                return function(*arguments)
+            finally:
+                spent[began.pop()] += time.perf_counter() - start
 
-    resources = running.resources
-    con.execute("SET threads = 1")
+        return call
+
+    def has_company(backlog, leaving=None):
+        return backlog._threads > 1 and (leaving is not None or len(backlog._tasks) > 1)
+
+    udfs = {
+        name: udf._replace(function=timed("udf", udf.function))
+        for name, udf in UDFS.items()
+        if name != "_lsh_ticket"  # which is called while planning
+    }
+    resources, drain = running.resources, timed("task", parallel.Backlog._drain, has_company)
     with (
-        mock.patch.object(parallel, "run", timed),
+        mock.patch.dict(UDFS, udfs),
+        mock.patch.object(parallel.Backlog, "_drain", drain),
+        mock.patch.object(parallel._Workers, "ask", lambda *_: []),
         mock.patch.object(running, "resources", lambda x: resources(x)._replace(threads=2)),
     ):
-        total = best_query(con, query, repeats=1)
-    return 1 - inside / total
+        con, runs = opened(path).execute("SET threads = 1"), []
+        for _ in range(3):
+            spent.clear()
+            start = time.perf_counter()
+            con.execute(query).fetchall()
+            total, plan = time.perf_counter() - start, spent["first udf"] - start
+            runs.append((total, plan, total - plan - spent["udf"], spent["udf"] - spent["task"]))
+    total, *stages = min(runs)
+    return [seconds / total for seconds in stages]
 
 
-def gains(con, title):
+def gains(title, path):
     def by_threads(query, counts=(1, 2, 16, 64)):
         return [best_query(con.execute(f"SET threads = {n}"), query, repeats=4) for n in counts]
 
-    con.execute(VIEWS)
+    con = opened(path)
     md5 = by_threads("SELECT max(md5(body)) FROM docs", (1, 2))
     columns = "one core, ms", "gain from two", "of md5's", "16 threads / 2", "64 threads / 2"
-    columns += "unshared", "projected for 16", "for 64"
+    columns += "planning", "DuckDB", "Python", "unshared", "projected for 16", "for 64"
     table = Table(f"{title}, where md5 gains {ratio(*md5)}", "call", *columns)
     for name, call in CALLS.items():
         query = f"SELECT count(COLUMNS(*)) FROM {call}"
         one, two, *many = by_threads(query)
-        serial = unshared(con, query)
+        stages = unshared(query, path)
+        serial = sum(stages)
         projected = (ratio(1, serial + (1 - serial) / cores) for cores in (16, 64))
         gain = ratio(one, two), f"{one / two / (md5[0] / md5[1]):.0%}"
-        table.row(name, ms(one), *gain, *(ratio(x, two) for x in many), f"{serial:.0%}", *projected)
+        shares = (f"{share:.0%}" for share in (*stages, serial))
+        table.row(name, ms(one), *gain, *(ratio(x, two) for x in many), *shares, *projected)
 
 
 def in_parts(folder):
@@ -80,14 +113,15 @@ def in_parts(folder):
 
 
 def run(folder):
-    con, paths = database(), [str(path) for path in text_corpora(folder).values()]
-    con.execute(
-        """CREATE TABLE docs AS SELECT row_number() OVER () AS id, body
-           FROM (SELECT DISTINCT body FROM read_parquet(?, union_by_name := true)
-                 ORDER BY md5(body))""",
-        [paths],
-    )
-    gains(con, "The distinct texts of all corpora")
-    synthetic.create(con, "docs", 500_000, synthetic.natural(60))
-    gains(con, "500,000 made-up rows of 61 tokens")
+    paths = [str(path) for path in text_corpora(folder).values()]
+    distinct = f"SELECT DISTINCT body FROM read_parquet({paths}, union_by_name := true)"
+    made_up = f"SELECT {synthetic.natural(60)} AS body FROM range(500000) t(i)"
+    tables = {
+        "The distinct texts of all corpora": f"{distinct} ORDER BY md5(body)",
+        "500,000 made-up rows of 61 tokens": made_up,
+    }
+    for title, rows in tables.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            database().sql(rows).write_parquet(path := f"{scratch}/docs.parquet")
+            gains(title, path)
     in_parts(folder)
