@@ -11,6 +11,7 @@
 --   _lsh_slots   numbers by which the job's result is fetched, a few rows for each
 --
 -- `_report` is the name of a macro that fetches the result, and turns its labels back into ids.
+-- With '_lsh_kept', the left table's own columns are stored too, as _lsh_whole.
 -- DuckDB checks a macro's body up to the first table that a parameter names, so each stage begins
 -- with one. Parameters and CTEs have a prefix so that they cannot capture a name of the user's.
 

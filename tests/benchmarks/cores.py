@@ -7,8 +7,8 @@ from collections import Counter
 from unittest import mock
 
 from duckdb_minhash.kernels import parallel
-from duckdb_minhash.udfs import running
 from duckdb_minhash.plugin import UDFS
+from duckdb_minhash.udfs import running
 
 from . import synthetic
 from .harness import Table, best, best_query, database, ms, ratio, text_corpora

@@ -24,7 +24,8 @@ def ours(path):
     for name, k in (("arrow", 128), ("arrow 64", 64)):
         export = f"SELECT minhash(body, {k}) FROM docs"
         found[name] = best(lambda export=export: con.sql(export).to_arrow_table())
-    return found
+    con.execute("CREATE TABLE stored AS SELECT minhash(body, 128) FROM docs")
+    return found | {"stored": best(lambda: con.sql("FROM stored").to_arrow_table())}
 
 
 def daft(path):
@@ -57,6 +58,7 @@ def run(folder):
         "Signatures",
         *("corpus", "ours ms", "peak MB", "Daft ms", "peak MB", "vs Daft", "exported to Arrow"),
         *("AVX2 only", "vs rensa", "vs FastSketchLSH", "k = 64", "k = 64, exported"),
+        "exporting stored ones",
     )
     others = []
     for name, path in corpora.items():
@@ -68,6 +70,7 @@ def run(folder):
             *(ratio(theirs[1], x) for x in (own["minhash"], own["arrow"], narrow["minhash"])),
             *(ratio(x, own["minhash"]) for x in lists),
             *(ratio(theirs["64"], own[x]) for x in ("64", "arrow 64")),
+            ratio(theirs[1], own["stored"]),
         )
         (minhashlib, lombok), _ = isolated(slow_peers, path, cores=1)
         others.append(
