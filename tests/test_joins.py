@@ -120,6 +120,16 @@ def test_dedup_gives_back_every_column_as_it_was(con):
         assert kept.fetchall() == expected.fetchall()
 
 
+@pytest.mark.parametrize("name", ["id", "source", "label", "handle", "kind", "bytes", "accepted"])
+def test_a_column_with_our_prefix_changes_no_row(con, rows, name):
+    con.execute(f"CREATE TABLE odd AS SELECT *, 9 - id::BIGINT AS _lsh_{name} FROM docs")
+    assert rows("FROM lsh_self_join('odd', id, body)") == rows(
+        "FROM lsh_self_join('docs', id, body)"
+    )
+    expected = rows("SELECT *, 9 - id FROM lsh_dedup('docs', id, body)")
+    assert sorted(rows("FROM lsh_dedup('odd', id, body)")) == sorted(expected)
+
+
 def test_an_empty_table(con, rows):
     con.execute("DELETE FROM docs")
     for name in ONE_TABLE[:-1]:
@@ -275,6 +285,22 @@ def test_constants_that_are_meant_are_no_slips(con, rows, arguments):
             id AS "2024" FROM raw""")
     query = f"SELECT id FROM lsh_duplicates('t', id, {arguments}, threshold := 1)"
     assert sorted(rows(query)) == [(1,), (3,)]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "keep_max := body IS NOT NULL",
+        "keep_min := (id < 0)::INTEGER",
+        "within := CASE WHEN id BETWEEN 0 AND 9 THEN 'few' ELSE 'many' END",
+    ],
+)
+def test_a_condition_that_holds_for_every_row_is_no_constant(con, rows, option):
+    con.execute("CREATE TABLE t AS SELECT i AS id, 'a b ' || i // 2 AS body FROM range(4) t(i)")
+    assert sorted(rows(f"SELECT id FROM lsh_dedup('t', id, body, {option})")) == [(0,), (2,)]
+    assert sorted(rows(f"SELECT id FROM lsh_duplicates('t', id, body, {option})")) == [(1,), (3,)]
+    with pytest.raises(duckdb.Error, match="keep_max must be a column"):
+        rows("FROM lsh_dedup('t', id, body, true)")
 
 
 def test_a_quoted_name_is_shown_as_it_must_be_written(rows):

@@ -60,3 +60,13 @@ def test_rows_alike_enough_for_lists_of_their_own_meet_the_others(con):
     )
     query = "FROM lsh_self_join('t', id, items, threshold := 0.65, recall := 1) ORDER BY ALL"
     assert con.execute(query).fetchall() == [pair for pair in scores if pair[2] >= 0.65]
+
+
+def test_large_sets_at_a_low_threshold_match_by_their_wide_bitmaps(con):
+    """Each pair meets in 90,000 lists, and has bitmaps of 256 KB."""
+    con.execute(
+        "CREATE TABLE t AS SELECT i, range(100 * i, 100 * i + 100000) AS s FROM range(8) t(i)"
+    )
+    found = con.execute("FROM lsh_self_join('t', i, s, threshold := 0.1, recall := 1) ORDER BY ALL")
+    pairs = [(a, b) for a in range(8) for b in range(a + 1, 8)]
+    assert found.fetchall() == [(a, b, (1000 - b + a) / (1000 + b - a)) for a, b in pairs]

@@ -63,7 +63,8 @@ CREATE OR REPLACE TEMP MACRO _lsh_unlabelled(_tbl) AS TABLE
                AND _lsh_is_absent(_lsh_within) AND _lsh_is_absent(_lsh_max)
                AND _lsh_is_absent(_lsh_min));
 
--- The rows of a table as they are fed to a job, with what the later stages need of them.
+-- The rows of a table as they are fed to a job, with what the later stages need of them. Our
+-- columns stand first, so that DuckDB renames the table's if two have one name.
 CREATE OR REPLACE TEMP MACRO _lsh_hash(
     _function, _tbl, _job, _id, _source, _within, _max, _min
 ) AS TABLE
@@ -74,24 +75,24 @@ CREATE OR REPLACE TEMP MACRO _lsh_hash(
                    AS _lsh_accepted, *
         FROM query_table(_tbl) AS _lsh_row),
     _lsh_measured AS (
-        SELECT *, _minhash_type(_lsh_source) AS _lsh_kind, _minhash_bytes(_lsh_source) AS _lsh_bytes
+        SELECT _minhash_type(_lsh_source) AS _lsh_kind, _minhash_bytes(_lsh_source) AS _lsh_bytes, *
         FROM _lsh_columns WHERE _lsh_accepted),
     _lsh_labelled AS (
         -- A text that is too long is refused first, since the join below may copy it.
-        SELECT *, CASE WHEN _minhash_is_refused(_function, _lsh_bytes) THEN NULL
-                       WHEN _lsh_is_label(_lsh_id) THEN _lsh_id::BIGINT
-                       ELSE (hash(_lsh_id) >> 1)::BIGINT END AS _lsh_label
+        SELECT CASE WHEN _minhash_is_refused(_function, _lsh_bytes) THEN NULL
+                    WHEN _lsh_is_label(_lsh_id) THEN _lsh_id::BIGINT
+                    ELSE (hash(_lsh_id) >> 1)::BIGINT END AS _lsh_label, *
         FROM _lsh_measured)
-    SELECT _lsh_labelled.* EXCLUDE (_lsh_source, _lsh_accepted, _lsh_kind, _lsh_bytes, _lsh_label),
-           CASE WHEN _minhash_is_long(_lsh_bytes)
+    SELECT CASE WHEN _minhash_is_long(_lsh_bytes)
                 THEN list_transform(
                     _minhash_padded(_lsh_source::VARCHAR, _lsh_bytes, NULL), lambda _text, _i:
-                    _lsh_feed(CASE WHEN _i = 1 THEN _lsh_number END, _lsh_label, _text, _lsh_kind)
+                    _lsh_feed(CASE WHEN _i = 1 THEN _lsh_its.job END, _lsh_label, _text, _lsh_kind)
                 )[1]
                 ELSE _lsh_feed(
-                    _lsh_number, _lsh_label, _minhash_carried(_function, _lsh_source), _lsh_kind)
-           END AS _lsh_handle
-    FROM _lsh_labelled, query_table(_job) AS _lsh_its(_lsh_number);
+                    _lsh_its.job, _lsh_label, _minhash_carried(_function, _lsh_source), _lsh_kind)
+           END AS _lsh_handle,
+           _lsh_labelled.* EXCLUDE (_lsh_source, _lsh_accepted, _lsh_kind, _lsh_bytes, _lsh_label)
+    FROM _lsh_labelled, query_table(_job) AS _lsh_its;
 
 -- One id that is NULL or repeats, with its count; or NULL.
 CREATE OR REPLACE TEMP MACRO _lsh_id_fault(_tbl) AS TABLE

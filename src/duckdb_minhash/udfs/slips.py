@@ -6,6 +6,7 @@ expression, as DuckDB prints it once it is bound: that text names no column.
 
 import re
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 
@@ -17,6 +18,9 @@ _TOKEN = re.compile(r"""'(?:[^']|'')*' | "(?:[^"]|"")*" | [\w$]+ | := | \S""", r
 _LITERAL = re.compile(r"(?:CAST\()?(-?\d[\d.e+-]*|true|false|'[tf]')(?: AS .*)?")
 _TUPLE = re.compile(r'(main\.)?"?row"?\(')
 _LAMBDA = re.compile(r"\blambda ([\w, ]+):")
+
+# What DuckDB 1 prints for a condition that a column's statistics decide. A typed true is a cast.
+_DECIDED = {"true", "false"} if duckdb.__version__.startswith("1.") else set()
 
 
 def _unquoted(token: str) -> str:
@@ -50,14 +54,14 @@ def _members(tokens: list[str]) -> list[list[str]]:
 
 def _check(name: str, expression: str, columns: set[str]) -> None:
     """`columns` are the table's, in lower case."""
-    if expression.lower() in columns:
+    tokens = _TOKEN.findall(expression)
+    if expression.lower() in columns or _DECIDED.intersection(tokens):
         return
     rule = f"{name} must be a column or an expression over columns, got"
     if name.startswith("keep_") and (literal := _LITERAL.fullmatch(expression)):
         raise MinhashError(
             f"{rule} the constant {literal[1]}; give options by name, as in threshold := 0.9"
         )
-    tokens = _TOKEN.findall(expression)
     parameters = re.findall(r"\w+", " ".join(_LAMBDA.findall(expression)))
     for member in _members(tokens) if name == "within" else [tokens]:
         strings = [_unquoted(token) for token in member if token[0] == "'"]

@@ -23,6 +23,7 @@ FIRST_KEPT = 3  # the earliest that stays
 KEPT, OPEN, DROPPED = range(3)
 
 _STEPS = 1 << 24  # between looks at the clock
+_NARROW = 256  # words of a bitmap that is compared at each meeting. A wider one is compared once
 
 
 class Question(NamedTuple):
@@ -80,10 +81,16 @@ def _most_apart(measure: int, floor: float) -> float:
 
 
 @helper
+def _is_near(rows: Rows, slack: float, x: int, y: int) -> bool:
+    sizes = Signed(rows.bitmaps[U(x), 0]) + Signed(rows.bitmaps[U(y), 0])
+    return least_apart(rows.bitmaps, x, y) <= slack * sizes
+
+
+@helper
 def _next_candidate(
     rows: Rows, lists: Ints, slack: float, x: int, remaining: int, limit: int, places: Any
 ) -> int:
-    """The next place of a row below `limit` whose bitmap is near x's; or where the rows stop."""
+    """The next place of a row below `limit` that may be near x; or where the rows stop."""
     at, stop, count = places
     size = Signed(rows.bitmaps[U(x), 0])
     while at < stop and lists[U(at)] < limit:
@@ -94,7 +101,7 @@ def _next_candidate(
             y = lists[U(at + trailing_zeros(left))]
             if y >= limit:
                 return stop
-            if least_apart(rows.bitmaps, x, y) <= slack * (size + Signed(rows.bitmaps[U(y), 0])):
+            if rows.bitmaps.shape[1] > _NARROW or _is_near(rows, slack, x, y):
                 return at + trailing_zeros(left)
             left &= left - U(1)
         at += HALVES
@@ -158,6 +165,9 @@ def _look(
                 if own.seen[U(y)] == own.turn[0]:
                     continue
                 own.seen[U(y)] = own.turn[0]
+                if rows.bitmaps.shape[1] > _NARROW and not _is_near(rows, slack, x, y):
+                    steps += rows.bitmaps.shape[1]
+                    continue
                 if not entered:
                     enter(rows, own.table, x)
                     entered = True
