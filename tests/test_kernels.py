@@ -1,11 +1,14 @@
 """The short cuts of kernels, against the long way."""
 
+from unittest import mock
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from duckdb_minhash.kernels import ragged
 from duckdb_minhash.kernels.jit import BytesIn, Words, kernel
+from duckdb_minhash.kernels.join import search
 from duckdb_minhash.kernels.text import unicode
 from duckdb_minhash.kernels.text.utf8 import usual_letters
 
@@ -70,3 +73,14 @@ def test_large_sets_at_a_low_threshold_match_by_their_wide_bitmaps(con):
     found = con.execute("FROM lsh_self_join('t', i, s, threshold := 0.1, recall := 1) ORDER BY ALL")
     pairs = [(a, b) for a in range(8) for b in range(a + 1, 8)]
     assert found.fetchall() == [(a, b, (1000 - b + a) / (1000 + b - a)) for a, b in pairs]
+
+
+@pytest.mark.parametrize("macro", ["lsh_duplicates", "lsh_clusters"])
+def test_the_rest_of_a_list_that_is_left_early_does_not_count_as_work(con, monkeypatch, macro):
+    """Or the kernel would return to Python after every few rows of a template."""
+    probe = mock.Mock(side_effect=search.probe)
+    monkeypatch.setattr(search, "probe", probe)
+    con.execute("SET threads = 1")
+    con.execute("CREATE TABLE t AS SELECT i, range(20) || [100 + i] AS s FROM range(50000) t(i)")
+    assert con.execute(f"SELECT count(*) FROM {macro}('t', i, s)").fetchone()[0] > 49_900
+    assert 0 < probe.call_count < 20

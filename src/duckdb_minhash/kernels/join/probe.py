@@ -90,7 +90,7 @@ def _is_near(rows: Rows, slack: float, x: int, y: int) -> bool:
 def _next_candidate(
     rows: Rows, lists: Ints, slack: float, x: int, remaining: int, limit: int, places: Any
 ) -> int:
-    """The next place of a row below `limit` that may be near x; or where the rows stop."""
+    """The next place of a row that may be near x or is past `limit`; or where the rows stop."""
     at, stop, count = places
     size = Signed(rows.bitmaps[U(x), 0])
     while at < stop and lists[U(at)] < limit:
@@ -99,13 +99,11 @@ def _next_candidate(
             left &= within_reach(lists, at + count, size, remaining, slack)
         while left:
             y = lists[U(at + trailing_zeros(left))]
-            if y >= limit:
-                return stop
-            if rows.bitmaps.shape[1] > _NARROW or _is_near(rows, slack, x, y):
+            if y >= limit or rows.bitmaps.shape[1] > _NARROW or _is_near(rows, slack, x, y):
                 return at + trailing_zeros(left)
             left &= left - U(1)
         at += HALVES
-    return stop
+    return min(at, stop)
 
 
 @helper
@@ -155,7 +153,7 @@ def _look(
                 end = limit if bound > floor else min(limit, tie)
                 passed = _next_candidate(rows, lists, slack, x, remaining, end, (at, stop, count))
                 at, steps = passed, steps + passed - at
-                if at == stop:
+                if at == stop or lists[U(at)] >= end:
                     break
                 y = lists[U(at)]
                 if mode >= LINKS and _is_settled(mode, shared, x, y):
