@@ -30,7 +30,7 @@ def forced(name):
             stack.enter_context(mock.patch.object(*change))
         divided, mapped = (
             stack.enter_context(mock.patch.object(x, y, autospec=True, side_effect=getattr(x, y)))
-            for x, y in ((parts, "_search_divided"), (spill.Spill, "_mapped"))
+            for x, y in ((parts, "_search_divided"), (spill._File, "_mapped"))
         )
         yield
     assert (divided.called, mapped.called) == ("budget" in limits, "page" in limits)
