@@ -7,13 +7,13 @@ import pytest
 import set_oracle as oracle
 
 from duckdb_minhash.joins import set_searches, set_tables
-from duckdb_minhash.kernels import ragged
+from duckdb_minhash.kernels import measures, ragged
 from duckdb_minhash.kernels.hashing import hash_rows
-from duckdb_minhash.kernels.overlap import link, nearest, scores, search
+from duckdb_minhash.kernels.overlap import link, nearest, search
 from duckdb_minhash.kernels.overlap.query import WORK
 from duckdb_minhash.kernels.sets import divided
 
-MEASURES = {"jaccard": scores.JACCARD, "idf_cosine": scores.COSINE}
+MEASURES = {"jaccard": measures.JACCARD, "idf_cosine": measures.COSINE}
 PLENTY = 1 << 40
 
 
@@ -27,7 +27,7 @@ def table_of(rows):
     return set_tables.Table(np.array(list(rows), np.int64), scopes, sizes, sizes, sets.take)
 
 
-def run(function, *tables, measure=scores.JACCARD, threshold=0, top=1, budget=PLENTY, threads=2):
+def run(function, *tables, measure=measures.JACCARD, threshold=0, top=1, budget=PLENTY, threads=2):
     steps = list(function(*tables, set_searches.Search(measure, threshold, top, budget, threads)))
     pages, shares = ([x for x in steps if isinstance(x, kind)] for kind in (tuple, float))
     assert shares == sorted(shares)
@@ -62,7 +62,7 @@ def test_nearest_rows_and_links_equal_brute_force_whole_and_in_parts(seed, measu
 @pytest.mark.parametrize("seed", range(8))
 def test_containment_equals_brute_force_whole_and_in_parts(seed):
     left, right = two_tables(seed)
-    options = {"measure": scores.CONTAINMENT, "threshold": [0.1, 0.5, 0.8, 1][seed % 4]}
+    options = {"measure": measures.CONTAINMENT, "threshold": [0.1, 0.5, 0.8, 1][seed % 4]}
     expected = oracle.pairs(left, right, "containment", options["threshold"])
     for budget in (PLENTY, 20_000):
         tables = table_of(left), table_of(right)
@@ -93,7 +93,7 @@ def test_a_vocabulary_over_the_budget_is_counted_in_shares(monkeypatch):
     right = {i: ({i % 30, *range(100 + 9 * i, 120 + 9 * i)}, 0) for i in range(1500)}
     shares, count = [], set_tables._count
     monkeypatch.setattr(set_tables, "_count", lambda *a: shares.append(a[2]) or count(*a))
-    tables, options = (table_of(left), table_of(right)), {"measure": scores.COSINE, "top": 3}
+    tables, options = (table_of(left), table_of(right)), {"measure": measures.COSINE, "top": 3}
     found = run(set_searches.nearest_rows, *tables, budget=200_000, **options)
     assert max(shares) >= 4
     assert sorted(found) == sorted(run(set_searches.nearest_rows, *tables, **options))
