@@ -82,7 +82,12 @@ def unshared(query, path):
 
 def gains(title, path):
     def by_threads(query, counts=(1, 2, 16, 64)):
-        return [best_query(con.execute(f"SET threads = {n}"), query, repeats=4) for n in counts]
+        """In two rounds, so that neither a first run nor a slow spell decides a ratio."""
+        times = [
+            best_query(con.execute(f"SET threads = {n}"), query, repeats=3, patience=1.5)
+            for n in 2 * counts
+        ]
+        return list(map(min, times[: len(counts)], times[len(counts) :]))
 
     con = opened(path)
     md5 = by_threads("SELECT max(md5(body)) FROM docs", (1, 2))
