@@ -19,8 +19,8 @@ PATIENCE = 90  # seconds that Spark ML may take
 
 TEMPLATES = {
     "equal": "'a b c d e f g h'",
-    "nearly equal": "concat('a b c d e f g h i j k l m n o p q r s t u v w x y z ', id)",
-    "just under the threshold": "concat('a b c d e f g h ', id)",
+    "nearly equal": "concat(repeat('a b c d e f g h ', 7), id)",
+    "just under the threshold": "concat(repeat('a b c d e f g h ', 4), id)",
 }
 
 
