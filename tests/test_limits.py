@@ -12,7 +12,6 @@ os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own reserves a gibibyt
 resource.setrlimit(resource.RLIMIT_DATA, ({0} << 30, {0} << 30))
 import duckdb, duckdb_minhash
 con = duckdb_minhash.connect(config={{"threads": 2}})
-con.execute("SET enable_progress_bar = false")
 def show(sql):
     try:
         print(con.execute("SELECT " + sql).fetchall()[0][0])
