@@ -6,7 +6,7 @@ first finds where each set has company, and a part takes only the sets that have
 """
 
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +18,7 @@ from ..kernels.join.rule import Rule
 from ..kernels.join.search import Matches, Part, concatenated, search
 from ..kernels.sets import Sets
 from . import routing
-from .records import Records
+from .records import Batch, Records
 from .spill import Spill, Stored
 
 _STRIPES = 64  # of equal weight, and one bit each: where a set has company
@@ -64,6 +64,11 @@ class Table:
         """As offsets."""
         sizes = self.sizes[rows].astype(np.int64)
         return ragged.offsets_of(np.asarray(routing.weight(sizes, 1, self.rule)))
+
+    def only(self, rows: np.ndarray) -> "Table":
+        """Some sets, in their order."""
+        sides = Sides(*np.searchsorted(rows, self.sides).tolist())
+        return replace(self, chosen=self.chosen[rows], scopes=self.scopes[rows], sides=sides)
 
 
 def shared_buckets(table: Table) -> Iterator[list[Buckets]]:
@@ -113,19 +118,32 @@ def _company(table: Table, stripes: np.ndarray) -> Generator[Matches, None, np.n
     return mates
 
 
+def _stored_by_block(table: Table, blocks: list[slice]) -> Generator[Matches, None, Table]:
+    """Records lie in the order of their arrival, so each part would read a little of them all."""
+    batches = []
+    for block in blocks:
+        own = table.chosen[block]
+        stored = table.spill.keep(table.take(block).elements), table.spill.keep(table.keys(block))
+        batches.append(Batch(own, table.records.sizes[own], table.records.is_text[own], *stored))
+        yield _NOTHING
+    return replace(table, records=Records(batches), chosen=np.arange(table.chosen.size))
+
+
 def _search_divided(table: Table, mode: int, top: int | None) -> Iterator[Matches]:
     weights = table.weights(slice(None))
     stripes = np.uint64(1) << (weights[:-1] // (weights[-1] // _STRIPES + 1)).astype(np.uint64)
     mates = yield from _company(table, stripes)
     linked = np.flatnonzero(mates)
-    weights = table.weights(linked)
+    table, mates, weights = table.only(linked), mates[linked], table.weights(linked)
     size = table.budget if weights[-1] <= table.budget else table.budget // 2 + 1
-    blocks = [linked[x] for x in ragged.cut(weights, size)]
-    bits = [np.bitwise_or.reduce(stripes[block]) for block in blocks]
+    blocks = ragged.cut(weights, size)
+    bits = [np.bitwise_or.reduce(stripes[linked[block]]) for block in blocks]
     del weights, stripes
+    if len(blocks) > 2:
+        table = yield from _stored_by_block(table, blocks)
 
     def facing(block: int, other: int) -> np.ndarray:
-        return blocks[block][mates[blocks[block]] & bits[other] != 0]
+        return np.flatnonzero(mates[blocks[block]] & bits[other] != 0) + blocks[block].start
 
     for later in range(len(blocks)):
         best = []
@@ -140,9 +158,9 @@ def _search_divided(table: Table, mode: int, top: int | None) -> Iterator[Matche
                 continue
             part = table.part(rows, Sides(targets, probers))
             for page in search(part, table.rule, mode, top, table.threads):
-                page = Matches(rows[page.rows], rows[page.others], page.scores)
                 if mode == probe.FIRST_KEPT:
-                    mates[page.rows] = 0  # a dropped row is in no further part
+                    mates[rows[page.rows]] = 0  # a dropped row is in no further part
+                page = Matches(linked[rows[page.rows]], linked[rows[page.others]], page.scores)
                 if mode == probe.BEST:
                     best.append(page)
                 yield _NOTHING if mode == probe.BEST else page

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..kernels.buckets import ALL_PAIRS
 from ..kernels.join import probe
 from ..kernels.mixing import mix_words
 from .job import Job
@@ -37,9 +36,7 @@ def profile(job: Job, sample: int) -> Iterator[Page]:
     copies = np.bincount(own.set_of, minlength=len(own))
     drawn, weights = _draw(copies, sample)
     keys, exact = table.keys(drawn), dataclasses.replace(table.rule, layout=None)
-    few = dataclasses.replace(
-        table, chosen=table.chosen[drawn], scopes=table.scopes[drawn], sides=ALL_PAIRS, rule=exact
-    )
+    few = dataclasses.replace(table.only(drawn), rule=exact)
     pairs = met = float((copies * (copies - 1.0)).sum() / 2)  # those of copies are simply counted
     for rows, others, _ in matches(few, probe.ALL):
         products, banded = weights[rows] * weights[others], np.full(rows.size, not len(keys))

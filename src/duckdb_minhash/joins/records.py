@@ -57,9 +57,9 @@ class Batch(NamedTuple):
     handles: np.ndarray  # the rows' numbers, in the order of their arrival
     sizes: np.ndarray
     is_text: np.ndarray
-    identities: Stored
     elements: Stored
     keys: Stored
+    identities: Stored | None = None  # records that are stored anew are known to be distinct
 
 
 def batch_of(
@@ -73,9 +73,9 @@ def batch_of(
         own.handles,
         own.sizes,
         piece.is_text,
-        spill.make((2, count), np.uint64, partial(piece.identities, spec)),
         spill.make((total,), np.uint64, partial(copy_sets, *sets, own.places)),
         spill.make((rule.bands, count), np.uint32, partial(banding.band_keys, sets, rule)),
+        spill.make((2, count), np.uint64, partial(piece.identities, spec)),
     )
 
 
@@ -98,6 +98,7 @@ class Records:
     def identities(self) -> np.ndarray:
         out = np.empty((2, len(self)), np.uint64)
         for batch, first in zip(self._batches, self._firsts, strict=False):
+            assert batch.identities
             out[:, first : first + batch.sizes.size] = batch.identities()
         return out
 

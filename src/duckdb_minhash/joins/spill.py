@@ -55,7 +55,13 @@ class Spill:
         return self._write(array) if room is None else lambda: array
 
     def keep(self, array: np.ndarray, kind: Any = None) -> Stored:
-        return self.make(array.shape, kind or array.dtype, lambda copy: np.copyto(copy, array))
+        """The same for an array that exists, as the type `kind` if one is given."""
+        array = np.ascontiguousarray(array, kind)
+        if (room := self._room(array.nbytes)) is None:
+            return self._write(array)
+        copy = room.view(array.dtype).reshape(array.shape)
+        copy[:] = array
+        return lambda: copy
 
     def _room(self, size: int) -> np.ndarray | None:
         with self._lock:
