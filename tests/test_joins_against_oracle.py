@@ -5,6 +5,7 @@ The oracle is told which pairs share a band, so the results have to be equal, no
 
 import functools
 import random
+from collections import Counter
 from unittest import mock
 
 import oracle
@@ -12,9 +13,9 @@ import pyarrow as pa
 import pytest
 import reference
 
-from duckdb_minhash.joins import parts
+from duckdb_minhash.joins import parts, records
 from duckdb_minhash.kernels.join import search
-from duckdb_minhash.udfs import stages
+from duckdb_minhash.udfs import running, stages
 
 
 def load(con, rows):
@@ -140,6 +141,33 @@ def test_dedup_follows_the_passage_rule(con, path, seed, threshold, passage, ngr
     if not exact:
         con.execute(f"CREATE TABLE old_index AS FROM lsh_index('old', id, body, {options})")
         assert run(con, f"{call}, index := 'old_index')") == expected
+
+
+@pytest.mark.parametrize(("every", "sifts"), [(2, False), (12, True)])
+def test_only_a_larger_second_table_is_sifted(con, every, sifts):
+    texts, allowed = replaceable(1, 0.8, 6, 5)
+    load(con, [(i, text, None, None) for i, text in enumerate(texts)])
+    new = [i for i in range(len(texts)) if i % every == 1]
+    old = sorted(set(range(0, len(texts), 1 if sifts else 6)) - set(new))
+    con.execute(f"CREATE VIEW new AS FROM t WHERE id IN {new}")
+    con.execute(f"CREATE VIEW old AS FROM t WHERE id IN {old}")
+    with mock.patch.object(records, "batch_of", wraps=records.batch_of) as recording:
+        found = run(con, "lsh_duplicates('new', id, body, against := 'old', recall := 1)")
+    assert found == [(*row, row[1] in old) for row in oracle.dropped(new, allowed, old)]
+    assert any(in_against for *_, in_against in found)
+    assert all(call.args[2].all() for call in recording.call_args_list) != sifts
+
+
+def test_parts_read_a_copy_of_their_blocks_and_not_the_whole_table(con, monkeypatch):
+    load(con, oracle.messy_rows(3))
+    call = "lsh_self_join('t', id, body, threshold := 0.5)"
+    whole = run(con, call)
+    monkeypatch.setattr(running, "LARGEST_PART", 30_000)
+    take = records.Records.take
+    with mock.patch.object(records.Records, "take", autospec=True, side_effect=take) as taking:
+        assert run(con, call) == whole
+    of_arrivals, of_blocks = Counter(call.args[0] for call in taking.call_args_list).values()
+    assert 2 < of_arrivals < of_blocks
 
 
 def test_a_search_that_is_interrupted_by_the_clock_resumes_where_it_was(con, monkeypatch):

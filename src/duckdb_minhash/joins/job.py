@@ -1,5 +1,6 @@
 """One run of a join on one machine: its tables are fed, it searches in steps, its rows are read."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -66,10 +67,17 @@ class Job:
         elements = sum(int(batch.sizes.sum()) for batch in batches)
         if elements > sieve.MOST_ELEMENTS:
             return every_row
-        bits = sieve.empty(elements)
-        for batch in batches:
-            sieve.add(batch.elements(), bits)
-        return lambda piece: sieve.passes(piece.sets, bits, rule)
+        claim, made, due = threading.Lock(), list[np.ndarray](), elements
+
+        def sift(piece: Piece) -> np.ndarray:
+            """A sieve pays once the second table is the larger. No thread waits for its making."""
+            nonlocal due
+            due -= piece.sets.ends.item(-1)
+            if due < 0 and claim.acquire(blocking=False):
+                made.append(sieve.of((batch.elements() for batch in batches), elements))
+            return sieve.passes(piece.sets, made[0], rule) if made else every_row(piece)
+
+        return sift
 
     def next_table(self) -> None:
         """Close the first table, and open the second."""

@@ -1,5 +1,7 @@
 """Passing over the rows of a large table that have too few of a small table's elements."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..jit import Bytes, IndexIn, U, Words, WordsIn, kernel
@@ -11,14 +13,17 @@ MOST_ELEMENTS = 1 << 22  # of a small table
 
 
 @kernel
-def add(elements: WordsIn, bits: Words) -> None:
+def _add(elements: WordsIn, bits: Words) -> None:
     for element in elements:
         bits[(element >> U(6)) & U(bits.size - 1)] |= U(1) << (element & U(63))
 
 
-def empty(elements: int) -> np.ndarray:
-    """Bits for that many elements, of which one in 16 or fewer will be set."""
-    return np.zeros(1 << (elements // 4).bit_length(), np.uint64)
+def of(pieces: Iterable[np.ndarray], count: int) -> np.ndarray:
+    """Bits for `count` elements. One in 16 or fewer is set."""
+    bits = np.zeros(1 << (count // 4).bit_length(), np.uint64)
+    for elements in pieces:
+        _add(elements, bits)
+    return bits
 
 
 @kernel
@@ -44,7 +49,7 @@ def _sift(
 
 
 def passes(sets: Sets, bits: np.ndarray, rule: Rule) -> np.ndarray:
-    """Which sets could match one whose elements were added."""
+    """Which sets could match one whose elements are in the bits."""
     found = np.empty(sets.starts.size, bool)
     _sift(*sets, bits, rule.measure, rule.threshold, found.view(np.uint8))
     return found
