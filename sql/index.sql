@@ -40,10 +40,18 @@ COMMENT ON MACRO TABLE lsh_index IS
 $$Rows to store, by which later joins find this table's rows: key, id, checksum, settings.
 Example: FROM lsh_index('docs', id, body)$$;
 
+-- A name is an alias only if no column has it. So a table that is no index reads as NULLs, and the
+-- error is ours rather than the binder's.
+CREATE OR REPLACE TEMP MACRO _lsh_as_index(_tbl) AS TABLE
+    SELECT _key AS key, _id AS id, _checksum AS checksum, _settings AS settings
+    FROM (SELECT NULL AS key, NULL AS id, NULL AS checksum, NULL::VARCHAR AS settings,
+                 key AS _key, id AS _id, checksum AS _checksum, settings AS _settings
+          FROM query_table(_tbl));
+
 -- What stands in the way of using _lsh_index for the rows of _lsh_stored. The ids are matched one
 -- by one only if their counts or their hashes' sums differ, as after a deletion.
 CREATE OR REPLACE TEMP MACRO _lsh_inspect_index(_index) AS TABLE
-    WITH _lsh_markers AS NOT MATERIALIZED (FROM query_table(_index) WHERE key IS NULL),
+    WITH _lsh_markers AS NOT MATERIALIZED (FROM _lsh_as_index(_index) WHERE key IS NULL),
     _lsh_indexed AS MATERIALIZED (
         SELECT settings, count(id) AS total, sum(hash(id) >> 1) FILTER (id IS NOT NULL) AS digest
         FROM _lsh_markers GROUP BY settings),
@@ -73,7 +81,7 @@ CREATE OR REPLACE TEMP MACRO _lsh_inspect_index(_index) AS TABLE
 -- Coming from one list, they are taken for few, so DuckDB looks them up in the table.
 CREATE OR REPLACE TEMP MACRO _lsh_candidates(_index) AS TABLE
     SELECT unnest(list(DISTINCT id)) FROM (
-        SELECT id FROM query_table(_index)
+        SELECT id FROM _lsh_as_index(_index)
         WHERE key IN (SELECT unnest(_lsh_wanted_keys(job)) FROM _lsh_between)
         UNION ALL
         (SELECT id FROM _lsh_stored WHERE source IS NOT NULL LIMIT 1));

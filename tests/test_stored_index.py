@@ -157,6 +157,8 @@ def test_a_higher_threshold_and_deleted_rows_do_no_harm(con, rows):
         ("UPDATE old SET body = 'reused' WHERE id = 199", "", "indexed, got another for id 199"),
         ("INSERT INTO old_index FROM lsh_index('new', id, [id])", "", "got elements '"),
         ("UPDATE old_index SET settings = '{}'", "", "index must name the rows of lsh_index"),
+        ("CREATE OR REPLACE TABLE old_index AS FROM old", "", "index must name the rows of"),
+        ("CREATE OR REPLACE TABLE old_index AS SELECT 1 AS x", "", "index must name the rows of"),
         ("""UPDATE old_index SET settings = '{"format": 2}'""", "", "upgrade duckdb-minhash"),
     ],
 )

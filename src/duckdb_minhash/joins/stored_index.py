@@ -61,9 +61,8 @@ def _stored(texts: list[str | None]) -> dict[str, Any]:
         first, *others = (json.loads(text or "") for text in texts)
         version = first["format"]
     except (ValueError, TypeError, KeyError):
-        raise MinhashError(
-            f"index must name the rows of lsh_index, got the settings {show(texts[0])}"
-        ) from None
+        got = "a table without settings" if texts[0] is None else f"the settings {show(texts[0])}"
+        raise MinhashError(f"index must name the rows of lsh_index, got {got}") from None
     for other in others:
         for name in sorted(first.keys() & other.keys()):
             if first[name] != other[name]:
