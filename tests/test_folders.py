@@ -126,6 +126,7 @@ def test_parquet_keeps_types_that_arrow_lacks(run, values):
         ("in -o out/ --to csv", "keeps the input's formats"),
         ("in -o out/ --removed in/a.txt", "must not be an input"),
         ("in -o b.txt --removed ./b.txt", "must not be the output"),
+        ("in --removed -", "both go to standard output; give -o"),
         ("in --against in/a.txt", "must not name an input"),
         ("in -o out/ --removed gone.txt", "plain lines hold one column"),
     ],

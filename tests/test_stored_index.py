@@ -150,6 +150,11 @@ def test_a_higher_threshold_and_deleted_rows_do_no_harm(con, rows):
             "",
             "one set of settings, got ngram . and .; build",
         ),
+        (
+            "INSERT INTO old_index FROM lsh_index('new', id, body, threshold := 0.7)",
+            "",
+            "one set of settings, got threshold 0.. and 0..; build",
+        ),
         ("INSERT INTO old VALUES (-7, '')", "", "without id -7; insert lsh_index"),
         ("UPDATE old SET id = -7 WHERE id = 50", "", "without id -7"),
         ("DELETE FROM old_index", "", "must have every row"),

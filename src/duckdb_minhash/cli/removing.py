@@ -29,6 +29,8 @@ def _outputs(session: Session, found: list[Files]) -> tuple[Folder | Output, Out
         return output, None
     log = session.output(given.removed)
     log.check_is_not(paths)
+    if not (log.path or output.path):
+        raise MinhashError("the rows and --removed - would both go to standard output; give -o")
     if log.path == output.path or (
         log.path and output.path and resolved(log.path).is_relative_to(resolved(output.path))
     ):

@@ -64,8 +64,8 @@ def _stored(texts: list[str | None]) -> dict[str, Any]:
         got = "a table without settings" if texts[0] is None else f"the settings {show(texts[0])}"
         raise MinhashError(f"index must name the rows of lsh_index, got {got}") from None
     for other in others:
-        for name in sorted(first.keys() & other.keys()):
-            if first[name] != other[name]:
+        for name in first:  # in the order of `settings`, where a cause comes before its effects
+            if first[name] != other.get(name, first[name]):
                 raise MinhashError(
                     f"an index must have one set of settings, got {name} {show(first[name])} and "
                     f"{show(other[name])}; {_REBUILD}, and give each append the same options"
