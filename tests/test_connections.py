@@ -181,6 +181,18 @@ def test_many_threads_need_no_more_memory(con):
         assert con.execute(query).fetchall() == [(10500, True)]
 
 
+@pytest.mark.parametrize(
+    "query", ["FROM lsh_self_join('t', i, s)", "SELECT minhash(s, 8) FROM t, range(40)"]
+)
+def test_a_program_may_end_with_a_result_half_read(query):
+    script = f"""
+        duckdb_minhash.connect().close()
+        con.execute("SET threads = 8")
+        con.execute("CREATE TABLE t AS SELECT i, 'text ' || i % 900 AS s FROM range(200000) t(i)")
+        print(con.execute("{query}").fetchone() is not None)"""
+    assert processes.run(script) == "True"
+
+
 def test_a_thread_that_outlives_the_main_one_can_search():
     script = """
         import threading
