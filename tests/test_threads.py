@@ -1,14 +1,17 @@
 """Sharing work among threads, also on a machine with more cores than this one."""
 
 import functools
+import gc
 import threading
+import weakref
 
+import duckdb
 import numpy as np
 import oracle
 import pyarrow as pa
 import pytest
 
-from duckdb_minhash.joins import intake
+from duckdb_minhash.joins import intake, records
 from duckdb_minhash.joins.spill import Spill
 from duckdb_minhash.kernels import parallel
 
@@ -65,6 +68,25 @@ def test_an_error_in_a_task_reaches_the_caller_and_ends_the_rest(error):
     with pytest.raises(error):
         backlog.add([lambda: done.append(1)])
     assert not done
+
+
+def test_a_failed_table_is_freed_without_the_garbage_collector(con, monkeypatch):
+    tables = weakref.WeakSet()
+
+    def full(piece, first, wanted, spec, rule, spill):
+        tables.add(spill)
+        raise OSError("no space left")
+
+    monkeypatch.setattr(records, "batch_of", full)
+    con.execute("SET threads = 1; CREATE TABLE t AS FROM range(99) AS t(i)")
+    gc.disable()
+    try:
+        with pytest.raises(duckdb.Error, match="no space left"):
+            con.execute("FROM lsh_dedup('t', i, i::TEXT)").fetchall()
+        con.execute("SELECT 1").fetchall()
+        assert not tables
+    finally:
+        gc.enable()
 
 
 def test_threads_spill_at_once(tmp_path):

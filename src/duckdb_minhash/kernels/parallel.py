@@ -8,6 +8,7 @@ thread takes far longer than such an operation. So a task should make few calls,
 """
 
 import contextlib
+import copy
 import functools
 import math
 import os
@@ -98,7 +99,8 @@ class Backlog:
                     return
                 task()
         except BaseException as error:
-            self._errors.append(error)
+            with self._lock:
+                self._errors = self._errors or [error]
         finally:
             if not nested:
                 _workers.busy.discard(thread)
@@ -112,9 +114,12 @@ class Backlog:
             return max(min(len(self._helpers), wanted), 0)
 
     def _check(self) -> None:
+        """A raised error is not kept: its traceback would hold the tasks' data in a cycle."""
         if self._errors:
             self._tasks.clear()
-            raise self._errors[0]
+            with self._lock:
+                self._errors.append(copy.copy(self._errors[0]))
+                raise self._errors.pop(0)
 
     def add(self, tasks: list[Task]) -> None:
         """Return once no more are waiting than will keep the helpers busy.
