@@ -120,7 +120,9 @@ def test_dedup_gives_back_every_column_as_it_was(con):
         assert kept.fetchall() == expected.fetchall()
 
 
-@pytest.mark.parametrize("name", ["id", "source", "label", "handle", "kind", "bytes", "accepted"])
+@pytest.mark.parametrize(
+    "name", ["id", "source", "label", "handle", "kind", "bytes", "accepted", "key"]
+)
 def test_a_column_with_our_prefix_changes_no_row(con, rows, name):
     con.execute(f"CREATE TABLE odd AS SELECT *, 9 - id::BIGINT AS _lsh_{name} FROM docs")
     assert rows("FROM lsh_self_join('odd', id, body)") == rows(
@@ -128,6 +130,28 @@ def test_a_column_with_our_prefix_changes_no_row(con, rows, name):
     )
     expected = rows("SELECT *, 9 - id FROM lsh_dedup('docs', id, body)")
     assert sorted(rows("FROM lsh_dedup('odd', id, body)")) == sorted(expected)
+    odd, plain = (
+        rows(f"FROM lsh_join('docs', id, body, '{x}', id, body)") for x in ("odd", "docs")
+    )
+    assert sorted(odd) == sorted(plain)
+
+
+def test_a_star_reads_only_the_tables_own_columns(con, rows):
+    source = "concat_ws(' ', *COLUMNS(* EXCLUDE (id)))"
+    con.execute(f"""
+        CREATE TABLE old AS SELECT 1 AS id, 'a b' AS title, 'c' AS body;
+        CREATE TABLE new AS SELECT i AS id, 'a b' AS title, 'c' AS body FROM range(2, 4) t(i);
+        CREATE TABLE old_index AS FROM lsh_index('old', id, {source})""")
+    assert rows(f"SELECT id FROM lsh_dedup('new', id, {source})") == [(2,)]
+    assert rows(f"FROM lsh_dedup('new', id, {source}, against := 'old')") == []
+    with pytest.raises(duckdb.Error, match="source must be what was indexed"):
+        rows(f"FROM lsh_dedup('new', id, {source}, against := 'old', index := 'old_index')")
+
+
+@pytest.mark.parametrize("decided", ["id >= 0", "id IS NULL"])
+def test_a_quoted_name_is_refused_beside_a_condition_that_statistics_decide(rows, decided):
+    with pytest.raises(duckdb.Error, match="write body without single quotes"):
+        rows(f"FROM lsh_dedup('docs', id, body, within := ('body', {decided}))")
 
 
 def test_an_empty_table(con, rows):

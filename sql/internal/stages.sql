@@ -32,6 +32,7 @@ CREATE OR REPLACE TEMP MACRO _lsh_given(
 
 -- True, or an error if an expression is a constant where a column of `_row` was meant. Python is
 -- asked only if there is a quote, a keep_max or a keep_min: DuckDB 1 makes the JSON for every row.
+-- So the pattern asks for no quote, and for NULL as the last two expressions.
 CREATE OR REPLACE TEMP MACRO _lsh_unquoted(
     _function, _row, _id, _source, _within, _max, _min, _source_name := 'source'
 ) AS
@@ -43,14 +44,6 @@ CREATE OR REPLACE TEMP MACRO _lsh_unquoted(
                          alias(_within), 'keep_max', alias(_max), 'keep_min', alias(_min)),
              _minhash_type(_row), json_object('function', _function))
          ELSE true END;
-
--- A table with its id as a column, for when that is needed twice: it may number the rows.
-CREATE OR REPLACE TEMP MACRO _lsh_with_id(_function, _tbl, _id) AS TABLE
-    SELECT * EXCLUDE (_lsh_is_meant)
-    FROM (SELECT *, _id AS _lsh_key,
-                 _lsh_unquoted(_function, _lsh_row, _id, NULL, NULL, NULL, NULL) AS _lsh_is_meant
-          FROM query_table(_tbl) AS _lsh_row)
-    WHERE _lsh_is_meant;
 
 CREATE OR REPLACE TEMP MACRO _lsh_is_label(_id) AS
     typeof(_id) IN ('BIGINT', 'INTEGER', 'SMALLINT', 'TINYINT', 'UINTEGER', 'USMALLINT', 'UTINYINT');
@@ -165,9 +158,12 @@ CREATE OR REPLACE TEMP MACRO _lsh_two_tables(
     _function, _left, _left_id, _left_source, _right, _right_id, _right_source, _within, _max, _min,
     _both, _indexed, _options, _report
 ) AS TABLE
-    WITH _lsh_stored AS NOT MATERIALIZED (
-        SELECT _right_id AS id, _right_source AS source, _lsh_optional(_within) AS _lsh_row_within
-        FROM query_table(_right)),
+    -- With an index, the id is made before rows are left out, since it may number them. The index's
+    -- checks read it there too, and so notice a source that takes in _lsh_key by COLUMNS(*).
+    WITH _lsh_keyed AS NOT MATERIALIZED (SELECT *, _right_id AS _lsh_key FROM query_table(_right)),
+    _lsh_stored AS NOT MATERIALIZED (
+        SELECT _lsh_key AS id, _right_source AS source, _lsh_optional(_within) AS _lsh_row_within
+        FROM _lsh_keyed),
     _lsh_job AS MATERIALIZED (
         FROM _lsh_new_job(_function, json_object('options', _options, 'index', (
             FROM query(if(_indexed, $$FROM _lsh_inspect_index('_lsh_index')$$, 'SELECT NULL')))))),
@@ -181,12 +177,14 @@ CREATE OR REPLACE TEMP MACRO _lsh_two_tables(
     _lsh_between AS MATERIALIZED (
         SELECT _lsh_next_table(job, fed) AS job
         FROM _lsh_job, (SELECT count(handle) AS fed FROM _lsh_left_rows) WHERE _both),
-    _lsh_keyed AS NOT MATERIALIZED (FROM _lsh_with_id(_function, _right, _right_id)),
     _lsh_pointed AS NOT MATERIALIZED (FROM _lsh_keyed WHERE _lsh_key IN (
         FROM query(if(_indexed, $$FROM _lsh_candidates('_lsh_index')$$, 'SELECT NULL')))),
-    _lsh_right_rows AS NOT MATERIALIZED (FROM _lsh_hash(
-        _function, if(_indexed, '_lsh_pointed', '_lsh_keyed'), '_lsh_between',
-        _lsh_key, _right_source, _within, NULL, NULL)),
+    _lsh_some_right AS NOT MATERIALIZED (FROM _lsh_hash(
+        _function, '_lsh_pointed', '_lsh_between', _lsh_key, _right_source, _within, NULL, NULL)),
+    _lsh_all_right AS NOT MATERIALIZED (FROM _lsh_hash(
+        _function, _right, '_lsh_between', _right_id, _right_source, _within, NULL, NULL)),
+    _lsh_right_rows AS NOT MATERIALIZED (
+        FROM query_table(if(_indexed, '_lsh_some_right', '_lsh_all_right'))),
     _lsh_both AS MATERIALIZED (
         FROM query(if(_both, $$FROM _lsh_left_and_right('_lsh_left_rows')$$, 'SELECT NULL'))),
     _lsh_rows AS NOT MATERIALIZED (

@@ -55,17 +55,18 @@ def _members(tokens: list[str]) -> list[list[str]]:
 def _check(name: str, expression: str, columns: set[str]) -> None:
     """`columns` are the table's, in lower case."""
     tokens = _TOKEN.findall(expression)
-    if expression.lower() in columns or _DECIDED.intersection(tokens):
+    if expression.lower() in columns:
         return
     rule = f"{name} must be a column or an expression over columns, got"
-    if name.startswith("keep_") and (literal := _LITERAL.fullmatch(expression)):
+    literal = _LITERAL.fullmatch(expression)
+    if name.startswith("keep_") and literal and literal[1] not in _DECIDED:
         raise MinhashError(
             f"{rule} the constant {literal[1]}; give options by name, as in threshold := 0.9"
         )
     parameters = re.findall(r"\w+", " ".join(_LAMBDA.findall(expression)))
     for member in _members(tokens) if name == "within" else [tokens]:
         strings = [_unquoted(token) for token in member if token[0] == "'"]
-        if not strings or _names_a_column(member, parameters, columns):
+        if not strings or _DECIDED & {*member} or _names_a_column(member, parameters, columns):
             continue
         for meant in [x for x in strings if x.lower() in columns or len(strings) == 1]:
             plain = meant.isidentifier() or meant.lower() not in columns
