@@ -11,8 +11,7 @@ from ..kernels.sets import Sets
 from ..kernels.sketch.estimates import MAX_K
 from ..kernels.text import forms
 from ..kernels.text.tokens import hash_tokens
-
-MAX_NGRAM = 64
+from ..kernels.text.typed import MAX_NGRAM
 
 
 def show(value: Any) -> str:

@@ -100,7 +100,7 @@ class Intake:
         return [partial(record, x) for x in records.pieces(source, self.kind, spec, threads)]
 
     def close(self) -> None:
-        """Call it after the last `feed` has returned."""
+        """Finish hashing, and apply new labels. Call it after the last `feed` has returned."""
         self._backlog.finish(self._tasks(*self._take_waiting(), self._threads))
         self.batches.sort(key=lambda batch: batch.handles[0])
         if self._labels:

@@ -54,7 +54,7 @@ class Job:
         self.share = share
 
     def close_table(self) -> None:
-        """Call it when all the rows of the latest table are fed."""
+        """Call it when the latest table is fed. An earlier one may have new labels by then."""
         for table in self.tables:
             table.close()
         self.kinds = [table.kind for table in self.tables if table.kind]

@@ -120,11 +120,12 @@ def _company(table: Table, stripes: np.ndarray) -> Generator[Matches, None, np.n
 
 def _stored_by_block(table: Table, blocks: list[slice]) -> Generator[Matches, None, Table]:
     """Records lie in the order of their arrival, so each part would read a little of them all."""
-    batches = []
+    records, batches = table.records, []
+    columns = records.handles(), records.sizes, records.is_text
     for block in blocks:
-        own = table.chosen[block]
+        handles, sizes, is_text = (column[table.chosen[block]] for column in columns)
         stored = table.spill.keep(table.take(block).elements), table.spill.keep(table.keys(block))
-        batches.append(Batch(own, table.records.sizes[own], table.records.is_text[own], *stored))
+        batches.append(Batch(handles, sizes, is_text, *stored))
         yield _NOTHING
     return replace(table, records=Records(batches), chosen=np.arange(table.chosen.size))
 

@@ -76,7 +76,10 @@ def _skip_settled(mode: int, shared: Shared, lists: Ints, x: int, at: int, stop:
 
 @helper
 def _most_apart(measure: int, floor: float) -> float:
-    """The share of two sets' summed sizes that can be in only one, if they reach `floor`."""
+    """The share of two sets' summed sizes that can be in only one, if they reach `floor`.
+
+    There is such a share only for the measures of a join: Jaccard and agreement.
+    """
     return 1 - needed(measure, floor, 1, 1)
 
 

@@ -19,7 +19,8 @@ from .utf8 import (
 )
 
 _REPEAT = U(0x6D696E6861736803)
-_MARGIN = 64 + WIDTH  # room for the longest window, and for lanes that reach past it
+MAX_NGRAM = 64
+_MARGIN = MAX_NGRAM + WIDTH  # room for the longest window, and for lanes that reach past it
 
 
 @helper
