@@ -70,7 +70,6 @@ def test_sqlalchemy_runs_a_macro(python):
     assert "pairs: 3" in python("duckdb_engine", "-c", code + "print('pairs:', len(found))")
 
 
-@pytest.mark.skipif(duckdb.__version__ >= "2", reason="Ibis 12 does not run on DuckDB 2")
 def test_ibis_runs_a_macro_and_a_function(python):
     (code,) = examples("Ibis")
     code += "print('pairs:', len(found), 'nearest:', scores.idxmax())"

@@ -4,7 +4,6 @@ import hashlib
 import json
 
 import cases
-import duckdb
 import generate
 import pytest
 import reference
@@ -12,11 +11,7 @@ import reference
 from duckdb_minhash.kernels.text import unicode
 
 VECTORS = json.loads(generate.PATH.read_text("utf-8"))
-ELEMENTS = [
-    case
-    for case in VECTORS["elements"]
-    if duckdb.__version__ >= cases.FIRST_DUCKDB.get(case["name"], "")
-]
+ELEMENTS = VECTORS["elements"]
 SETTINGS = [
     "TimeZone = 'Asia/Kathmandu'",
     "arrow_lossless_conversion = true",
@@ -74,8 +69,6 @@ def test_elements(value, case):
 
 @pytest.mark.parametrize("name", cases.SCALARS)
 def test_a_variant_element_is_its_member(value, name):
-    if name == "TIME_NS" and duckdb.__version__ < "1.5":
-        pytest.skip("DuckDB 1.4 cannot take a TIME_NS out of a VARIANT")
     sql, elements = cases.SCALARS[name]
     assert value(f"minhash(({sql})::VARIANT, 8)") == reference.minhash(elements, 8)
     assert value(f"minhash(({sql})::VARIANT[], 8)") == reference.minhash(elements, 8)
@@ -85,8 +78,6 @@ def test_a_variant_element_is_its_member(value, name):
 def test_no_setting_changes_a_value(con, setting):
     con.execute(f"SET {setting}")
     for case in ELEMENTS:
-        if case["name"] == "ENUM" and "string_view" in setting and duckdb.__version__ < "1.5":
-            continue  # DuckDB exports an array that Arrow refuses
         query = (
             f"SELECT minhash(CASE WHEN i <> 1 THEN [{case['sql']}] END[1], 8) FROM range(3) t(i)"
         )

@@ -116,12 +116,11 @@ def test_a_recursive_query_can_read_a_result_again(rows):
 
 
 def test_a_macro_over_a_recursive_table_gives_no_stale_result(rows):
-    step = "SELECT id + 1, s FROM lsh_dedup('r', id, s) WHERE id < 3"
-    query = f"WITH RECURSIVE r(id, s) AS (SELECT 0, 'a' UNION ALL {step}) SELECT id FROM r"
-    try:
-        assert rows(query) == [(0,), (1,), (2,), (3,)]
-    except duckdb.InvalidInputException as error:  # DuckDB 2 keeps one job for all the steps
-        assert "run each step as a query of its own" in str(error)
+    step = "SELECT id + 1, 'a' FROM {}('r', id, s) WHERE id < 3"
+    query = f"WITH RECURSIVE r(id, s) AS (SELECT 0, 'a' UNION ALL {step}) SELECT id FROM r".format
+    assert rows(query("lsh_dedup")) == [(0,), (1,), (2,), (3,)]
+    with pytest.raises(duckdb.InvalidInputException, match="run each step as a query of its own"):
+        rows(query("lsh_clusters"))  # for which DuckDB keeps one job through all the steps
 
 
 def test_jobs_do_not_pile_up(con, rows):

@@ -115,7 +115,6 @@ OTHERS = {
     "GEOMETRY": ("['POINT(1 2)'::GEOMETRY]", [("GEOMETRY", struct.pack("<BIdd", 1, 1, 1, 2))]),
     "TIMESTAMPTZ_NS": _typed("TIMESTAMPTZ_NS", (f"{_MOMENT}+00", _SECONDS * 10**9)),
 }
-FIRST_DUCKDB = {"GEOMETRY": "1.5", "TIMESTAMPTZ_NS": "2.0"}
 
 LAYOUTS = [(1, 1), (1, 16), (16, 1), (4, 4), (3, 5), (2, 6)]
 

@@ -9,7 +9,7 @@ CREATE OR REPLACE TEMP MACRO _minhash_type(_x) AS
 -- only names the error.
 CREATE OR REPLACE TEMP MACRO _minhash_member(_v, _kind) AS {
     "VARCHAR": CASE WHEN _kind = 'VARCHAR' THEN _v::VARCHAR END,
-    "BOOLEAN": CASE WHEN _kind IN ('BOOL_TRUE', 'BOOL_FALSE') THEN _v::BOOLEAN::UTINYINT END,
+    "BOOLEAN": CASE WHEN _kind IN ('BOOL_TRUE', 'BOOL_FALSE') THEN _v::BOOLEAN END,
     "TINYINT": CASE WHEN _kind = 'INT8' THEN _v::TINYINT END,
     "SMALLINT": CASE WHEN _kind = 'INT16' THEN _v::SMALLINT END,
     "INTEGER": CASE WHEN _kind = 'INT32' THEN _v::INTEGER END,
@@ -72,8 +72,7 @@ CREATE OR REPLACE TEMP MACRO _minhash_carried
     (_function, _x VARIANT) AS _minhash_variant(_x),
     (_function, _x VARIANT[]) AS _minhash_members(_x),
     (_function, _x) AS replace_type(replace_type(replace_type(replace_type(
-        replace_type(replace_type(replace_type(replace_type(_x,
-        NULL::BOOLEAN, NULL::UTINYINT),  -- DuckDB 1.4 garbles nested booleans in lossless Arrow
+        replace_type(replace_type(replace_type(_x,
         NULL::UUID, NULL::VARCHAR),
         NULL::BIT, NULL::VARCHAR),
         NULL::BIGNUM, NULL::VARCHAR),

@@ -30,20 +30,14 @@ CREATE OR REPLACE TEMP MACRO _lsh_given(
         'normalize', _normalize),
     _own];
 
--- True, or an error if an expression is a constant where a column of `_row` was meant. Python is
--- asked only if there is a quote, a keep_max or a keep_min: DuckDB 1 makes the JSON for every row.
--- So the pattern asks for no quote, and for NULL as the last two expressions.
+-- True, or an error if an expression is a constant where a column of `_row` was meant.
 CREATE OR REPLACE TEMP MACRO _lsh_unquoted(
     _function, _row, _id, _source, _within, _max, _min, _source_name := 'source'
 ) AS
-    CASE WHEN NOT regexp_matches(
-             alias(_id) || alias(_source) || alias(_within) || alias(_max) || alias(_min),
-             '^[^'']*NULLNULL$')
-         THEN _lsh_accepts(
-             json_object('id', alias(_id), _source_name::VARCHAR, alias(_source), 'within',
-                         alias(_within), 'keep_max', alias(_max), 'keep_min', alias(_min)),
-             _minhash_type(_row), json_object('function', _function))
-         ELSE true END;
+    _lsh_accepts(
+        json_object('id', alias(_id), _source_name::VARCHAR, alias(_source), 'within',
+                    alias(_within), 'keep_max', alias(_max), 'keep_min', alias(_min)),
+        _minhash_type(_row), json_object('function', _function));
 
 CREATE OR REPLACE TEMP MACRO _lsh_is_label(_id) AS
     typeof(_id) IN ('BIGINT', 'INTEGER', 'SMALLINT', 'TINYINT', 'UINTEGER', 'USMALLINT', 'UTINYINT');

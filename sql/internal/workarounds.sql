@@ -2,8 +2,7 @@
 -- each, which fails when that behaviour changes.
 
 -- Among a function's arguments, alias(x) gives the text of the caller's expression. _lsh_unquoted
--- and _minhash_column_bytes rest on that. DuckDB 1 would rewrite the text if it pushed a filter
--- into a view, but does not push one that calls regexp_matches.
+-- and _minhash_column_bytes rest on that.
 
 -- DuckDB chooses an overload before it knows the type of an aggregate, a window, an outer column or
 -- a macro's parameter. Only such an argument fits the first overload here. As the parameter of a
@@ -32,14 +31,14 @@ CREATE OR REPLACE TEMP MACRO _lsh_is_not_in(_id, _ids) AS
     (_id IN (FROM query_table(_ids))) IS NOT TRUE;
 
 -- The text of a query that reads a table, view, CTE or file. query_table() drops the schema 'main'
--- from a name, and on DuckDB 1 cuts a path at its dots. What is no name of up to three parts is a
--- path, and either is quoted here, so that it is never read as SQL.
+-- from a name. What is no name of up to three parts is a path, and either is quoted here, so that
+-- it is never read as SQL.
 CREATE OR REPLACE TEMP MACRO _lsh_from(_name) AS 'FROM ' || CASE
     WHEN regexp_full_match(_name || '.', $$(("([^"]|"")+"|[^."/\\]+)\.){1,3}$$)
     THEN regexp_replace(_name, $$"((?:[^"]|"")+)"|([^."]+)$$, '"\1\2"', 'g')
     ELSE '''' || replace(_name, '''', '''''') || '''' END;
 
--- A new job. In a correlated subquery, DuckDB 2 would run a volatile function, and so the whole
+-- A new job. In a correlated subquery, DuckDB would run a volatile function, and so the whole
 -- search, once for each outer row. So none of ours is volatile, and two things stand in for that:
 -- a column among the arguments stops the call from being folded into a constant, and a ticket,
 -- which is folded, stops two calls with equal options from being merged.
@@ -48,14 +47,13 @@ CREATE OR REPLACE TEMP MACRO _lsh_new_job(_function, _call) AS TABLE
     FROM range(1) AS _once(_lsh_once);
 
 -- A job that has finished its search. DuckDB hears an interrupt only between two calls of a UDF, so
--- a long search asks for many more calls, each on 2,048 numbers. A recursive CTE would be plainer,
--- but DuckDB 1 repeats it for each outer row of a correlated subquery.
+-- a long search asks for many more calls, each on 2,048 numbers.
 CREATE OR REPLACE TEMP MACRO _lsh_searched(_started) AS TABLE
     SELECT max(_lsh_step(job, step)) AS job
     FROM (SELECT job, unnest(range(steps)) AS step FROM query_table(_started));
 
 -- An optional argument, with a type of its own if it was left out, so that a later stage can tell.
--- DuckDB 1 makes a bare NULL an INTEGER in a CTE, and DuckDB 2 does not fold typeof() of one.
+-- DuckDB does not fold typeof() of a bare NULL.
 CREATE OR REPLACE TEMP MACRO _lsh_optional(_x) AS replace_type(_x, NULL, NULL::ENUM('absent'));
 CREATE OR REPLACE TEMP MACRO _lsh_is_absent(_x) AS typeof(_x) = $$ENUM('absent')$$;
 

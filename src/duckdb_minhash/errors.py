@@ -34,7 +34,7 @@ class MinhashError(ValueError):
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self.cause, self.advice, self.function, self.interface)
 
-    def worded(self, function: str | None, interface: Interface) -> "MinhashError":
+    def worded(self, function: str | None, interface: Interface) -> MinhashError:
         """The same error, as one of another function or interface."""
         return MinhashError(self.cause, self.advice, function, interface)
 

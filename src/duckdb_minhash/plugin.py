@@ -1,6 +1,5 @@
 """Registering the UDFs and macros on a DuckDB connection."""
 
-import atexit
 import contextlib
 import functools
 import secrets
@@ -54,21 +53,6 @@ def _reuse_freed_buffers() -> None:
     glibc hands a freed block back to the system unless it has seen a larger one freed.
     """
     np.empty(30 << 20, np.uint8)
-
-
-def _end_open_results() -> None:
-    """DuckDB 1 goes on making a half-read result, and aborts if a UDF meets Python's shutdown.
-
-    A new query ends the result, and waits for its threads.
-    """
-    for connection in list(REGISTERED.values()):
-        with contextlib.suppress(duckdb.Error):  # it may be closed
-            connection.interrupt()
-            connection.execute("SELECT 1").fetchall()
-
-
-if duckdb.__version__.startswith("1."):
-    atexit.register(_end_open_results)
 
 
 def _missing_udfs(connection: Any) -> list[str]:

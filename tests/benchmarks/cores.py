@@ -87,7 +87,7 @@ def gains(title, path):
             best_query(con.execute(f"SET threads = {n}"), query, repeats=3, patience=1.5)
             for n in 2 * counts
         ]
-        return list(map(min, times[: len(counts)], times[len(counts) :]))
+        return list(map(min, times[: len(counts)], times[len(counts) :], strict=True))
 
     con = opened(path)
     md5 = by_threads("SELECT max(md5(body)) FROM docs", (1, 2))

@@ -1,6 +1,6 @@
 """The set_* macros against their peers, from text to result on two cores.
 
-SCALE shrinks every input. `decontaminate` needs Python 3.12: DECON_PYTHON can name one that has it.
+SCALE shrinks every input. `decontaminate` needs Python 3.14: DECON_PYTHON can name one that has it.
 """
 
 import os
@@ -199,7 +199,7 @@ def run(folder):
     for name, path in corpora.items():
         one, two = (isolated(growth, path, scaled(100_000), cores=n)[0] for n in (1, 2))
         if one:
-            table.row(name, *map(ratio, one, two))
+            table.row(name, *map(ratio, one, two, strict=True))
     table = Table("set_contained", "input", "ms", "by hand in SQL", "decontaminate")
     own, by_hand, peer = isolated(contained)[0]
     table.row(

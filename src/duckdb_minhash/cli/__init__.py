@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from .parser import parse
+lazy from .commands import run  # so that --help does not wait for DuckDB and Numba
 
 
 class _Stopped(KeyboardInterrupt):
@@ -34,9 +35,6 @@ def main(argv: list[str] | None = None) -> int:
     """Run the command. The status is 0, 1 after an error, 2 after a usage error, 128 + a signal."""
     arguments = parse(argv)
     try:
-        # Imported late, so that --help does not wait for DuckDB and Numba.
-        from .commands import run
-
         with _stopping_cleanly():
             return run(arguments)
     except KeyboardInterrupt as stop:

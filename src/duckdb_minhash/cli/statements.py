@@ -13,7 +13,7 @@ _OPENED = """SELECT DISTINCT message ->> 'path' FROM system.main.duckdb_logs()
 
 
 def _is_status(connection: Any, query: str, result: Any) -> bool:
-    """DuckDB 2 answers statements such as CREATE and SET with a table of one column."""
+    """DuckDB answers statements such as CREATE and SET with a table of one column."""
     return result.columns in (["Count"], ["Success"]) and (
         connection.extract_statements(query)[-1].type != duckdb.StatementType.SELECT
     )

@@ -125,8 +125,7 @@ def empty(count: int, dtype: Any) -> np.ndarray:
 def _buffer(values: np.ndarray) -> pa.Buffer:
     """In Arrow's own memory: a copy, unless `values` are all of an array from `empty`.
 
-    A thread that lets go of Python's memory needs the GIL. DuckDB 1 leaves that to a thread of
-    Arrow's, which aborts the process if Python is exiting by then.
+    A thread that lets go of Python's memory needs the GIL, and cannot get it if Python is exiting.
     """
     owner = values.base.base if isinstance(values.base, np.ndarray) else values.base
     if isinstance(owner, pa.Buffer) and owner.size == values.nbytes and values.flags.c_contiguous:

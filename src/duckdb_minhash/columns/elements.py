@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from ..errors import MinhashError
 from . import arrays, encoding
@@ -15,8 +16,6 @@ _DAY = 86_400_000_000  # in microseconds
 
 def _hash_decimals(array: pa.Array) -> np.ndarray:
     """Digits without zeros at either end, then the exponent: -1.50 is '-15e-1'."""
-    import pyarrow.compute as pc
-
     if pa.types.is_decimal(array.type):
         scale = pa.scalar(array.type.scale)
         wide = array.cast(pa.decimal128(38, array.type.scale))

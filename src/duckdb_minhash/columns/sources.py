@@ -1,7 +1,7 @@
 """A column of texts, lists, JSON or VARIANT, read as sets a piece at a time."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +14,6 @@ from .arguments import Tokenization
 from .elements import hash_elements
 from .json_values import open_json
 from .sql_types import SqlType, of_arrow
-
-R = TypeVar("R")
 
 # A piece of work, in bytes: large enough to dwarf Python's overhead, small enough for the cache.
 _LARGEST_PIECE = 3 << 19
@@ -128,7 +126,7 @@ class Source:
     def pieces(self, threads: int) -> list[slice]:
         return pieces(self._weights, threads)
 
-    def each(self, work: Callable[[slice], R], threads: int) -> list[R]:
+    def each[R](self, work: Callable[[slice], R], threads: int) -> list[R]:
         """Call work(rows) on every piece, in parallel; return the results in order."""
         return parallel.run(work, self.pieces(threads), threads)
 

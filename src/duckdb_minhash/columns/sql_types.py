@@ -61,7 +61,7 @@ class SqlType:
     """A type's name, with the types inside a LIST, STRUCT, MAP or UNION and a STRUCT's keys."""
 
     name: str
-    children: tuple["SqlType", ...] = ()
+    children: tuple[SqlType, ...] = ()
     keys: tuple[str, ...] = ()
 
     def __str__(self) -> str:
@@ -72,11 +72,11 @@ class SqlType:
         return f"{self.name}({inner})" if inner else self.name
 
     @property
-    def element(self) -> "SqlType":
+    def element(self) -> SqlType:
         """The type of the elements of a source of this type."""
         return self.children[0] if self.name == "LIST" else self
 
-    def can_match(self, other: "SqlType") -> bool:
+    def can_match(self, other: SqlType) -> bool:
         """Whether a value of this type could be the same element as a value of the other."""
         if {self.name, other.name} & {"NULL", "VARIANT"}:
             return True

@@ -92,18 +92,14 @@ def store(
 
 
 def arrow_ranks(files: Files, name: str) -> pa.ChunkedArray | None:
-    """A column as integers, if DuckDB would lose its order: categories, or zoned nanoseconds."""
+    """A column of ordered categories as integers, since DuckDB would lose their order."""
     paths = [Path(path).absolute() for path in _filled(files) if "://" not in path]
     schemas = map(pq.read_schema, paths)
     kinds = [own.field(name).type if name in own.names else pa.null() for own in schemas]
-    is_ordered = all(getattr(kind, "ordered", False) for kind in kinds)
-    is_fine = all(getattr(kind, "tz", None) and kind.unit == "ns" for kind in kinds)
-    if not (kinds and (is_ordered or is_fine)):
+    if not (kinds and all(getattr(kind, "ordered", False) for kind in kinds)):
         return None
-    kind = pa.dictionary(pa.int32(), pa.large_string(), True) if is_ordered else pa.int64()
-    chunks = []
+    kind, chunks = pa.dictionary(pa.int32(), pa.large_string(), True), []
     for path in paths:
         with pq.ParquetFile(path) as file:
             chunks += file.read([name])[0].cast(kind).chunks
-    column = pa.chunked_array(chunks, kind)
-    return category_ranks(column, name) if is_ordered else column
+    return category_ranks(pa.chunked_array(chunks, kind), name)

@@ -92,7 +92,7 @@ def expand(
         raise MinhashError(
             f"a path must name a file or a folder, or be a glob of files, got {pattern!r}"
         )
-    return sorted(path.removeprefix("./") for (path,) in rows)  # which DuckDB 1.5 adds
+    return sorted(path for (path,) in rows)
 
 
 def _common_format(paths: list[str]) -> str:

@@ -66,7 +66,7 @@ class Reader:
         )
         return pa.Table.from_batches([], pa.schema(numbers | texts))
 
-    def waves(self, threads: int) -> Generator[str, None, None]:
+    def waves(self, threads: int) -> Generator[str]:
         """The names of views, each of which lasts until the next. There is at least one."""
         waiting, size = enumerate(self._files.paths), _WAVE // 32  # the first may be all it takes
         lanes = [self._lane(waiting) for _ in self._files.paths[: min(threads, parallel.CORES)]]

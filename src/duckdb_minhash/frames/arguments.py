@@ -3,11 +3,9 @@
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from ..defaults import NGRAMS, PASSAGE, REMOVING, TOKENIZERS, Reading
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _TABLE = (
     "A pandas or Polars frame, an Arrow table, a Hugging Face Dataset, a DuckDB relation or a path."
@@ -61,7 +59,7 @@ def reading(usual: Reading) -> dict[str, str]:
     return {name: f"{_OPTIONS[name]} For text, by default {values[name]}." for name in values}
 
 
-def documented(**own: str) -> Callable[[F], F]:
+def documented[F: Callable[..., Any]](**own: str) -> Callable[[F], F]:
     """Add an entry for each argument to a function's docstring. `own` replace the shared ones."""
 
     def add(function: F) -> F:

@@ -24,12 +24,8 @@ def gives_relation(data: Any) -> bool:
 
 
 def _with_nanoseconds(column: Any, role: str) -> Any:
-    """DuckDB would cut a duration's nanoseconds, and DuckDB 1 those of a time with a zone."""
-    if getattr(column.type, "unit", None) != "ns":
-        return column
-    if role in RANKS:
-        return column.cast(pa.int64())
-    return column.cast(pa.timestamp("ns")) if pa.types.is_timestamp(column.type) else column
+    """DuckDB would cut a duration's nanoseconds."""
+    return column.cast(pa.int64()) if role in RANKS and column.type == pa.duration("ns") else column
 
 
 def as_arrow(frame: ArrowFrame, index: int, role: str) -> Any:

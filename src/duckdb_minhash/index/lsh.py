@@ -211,7 +211,7 @@ class MinHashLSH:
             saved.write(path, self, contents)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "MinHashLSH":
+    def load(cls, path: str | os.PathLike[str]) -> MinHashLSH:
         """The index that `save` wrote, with its threshold, layout and `minhash`.
 
         Args:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from ..atomic import replacing
 from ..columns import arrays
@@ -36,7 +37,7 @@ def _key_column(keys: list[Hashable]) -> pa.Array:
         column = pa.array(keys)
         if column.to_pylist() == keys:
             return column
-    except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
+    except pa.ArrowException, OverflowError, UnicodeError, TypeError:
         pass
     kinds = " and ".join(sorted({type(key).__name__ for key in keys}))
     raise MinhashError(
@@ -45,8 +46,6 @@ def _key_column(keys: list[Hashable]) -> pa.Array:
 
 
 def write(path: str | os.PathLike[str], index: Any, contents: Contents) -> None:
-    import pyarrow.parquet as pq
-
     settings = {"version": FORMAT_VERSION} | {name: getattr(index, name) for name in _SETTINGS}
     if index.minhash is not None:
         settings["minhash"] = index.minhash.settings
@@ -97,8 +96,6 @@ def _blocks(file: Any, num_perm: int) -> Iterator[np.ndarray]:
 @contextmanager
 def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Contents]]:
     """The settings and contents that `write` was given. The blocks are read as they are used."""
-    import pyarrow.parquet as pq
-
     refusal = f"the file must be a whole one from MinHashLSH.save, got {os.fspath(path)!r}"
     with Path(path).expanduser().open("rb") as stream:
         try:
@@ -110,7 +107,7 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], Cont
             settings = _settings(metadata)
             keys = [key for batch in _batches(file, "id") for key in batch.to_pylist()]
             yield settings, Contents(keys, _blocks(file, settings["num_perm"]))
-        except (MinhashError, MemoryError):
+        except MinhashError, MemoryError:
             raise
-        except (pa.ArrowException, OSError, ValueError, KeyError, TypeError, AttributeError):
+        except pa.ArrowException, OSError, ValueError, KeyError, TypeError, AttributeError:
             raise MinhashError(refusal) from None

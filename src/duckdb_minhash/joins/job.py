@@ -31,7 +31,7 @@ class Job:
     """`report` is the search. It yields the result's pages, and NO_ROWS whenever it takes long."""
 
     def __init__(
-        self, spec: Spec, resources: Resources, report: Callable[["Job"], Iterator[Page]]
+        self, spec: Spec, resources: Resources, report: Callable[[Job], Iterator[Page]]
     ) -> None:
         self.spec, self.resources, self.threads = spec, resources, resources.threads
         self.spill = Spill(resources.kept_bytes, resources.folder)

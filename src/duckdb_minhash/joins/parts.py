@@ -65,7 +65,7 @@ class Table:
         sizes = self.sizes[rows].astype(np.int64)
         return ragged.offsets_of(np.asarray(routing.weight(sizes, 1, self.rule)))
 
-    def only(self, rows: np.ndarray) -> "Table":
+    def only(self, rows: np.ndarray) -> Table:
         """Some sets, in their order."""
         sides = Sides(*np.searchsorted(rows, self.sides).tolist())
         return replace(self, chosen=self.chosen[rows], scopes=self.scopes[rows], sides=sides)

@@ -5,7 +5,7 @@ search that is done, so that its caller can stop.
 """
 
 from collections.abc import Generator, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from ..kernels.overlap.nearest import PAGE, Matches, Rule, merge, nearest
 from ..kernels.overlap.vocabulary import census
 from .set_tables import Table, weigh
 
-R = TypeVar("R")
 Pages = Iterator[tuple[np.ndarray, ...] | float]
 
 
@@ -44,7 +43,7 @@ def _labelled(
         yield step
 
 
-def _within(
+def _within[R](
     steps: Generator[Any, None, R], part: np.ndarray, table: Table
 ) -> Generator[Any, None, R]:
     """The steps for one part of a table, with their shares as shares of the whole."""

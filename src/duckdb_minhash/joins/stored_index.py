@@ -60,7 +60,7 @@ def _stored(texts: list[str | None]) -> dict[str, Any]:
     try:
         first, *others = (json.loads(text or "") for text in texts)
         version = first["format"]
-    except (ValueError, TypeError, KeyError):
+    except ValueError, TypeError, KeyError:
         got = "a table without settings" if texts[0] is None else f"the settings {show(texts[0])}"
         raise MinhashError(f"index must name the rows of lsh_index, got {got}") from None
     for other in others:

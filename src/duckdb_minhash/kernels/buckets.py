@@ -17,7 +17,7 @@ class Sides(NamedTuple):
     probers: int
 
     @classmethod
-    def of(cls, second: int, count: int, among_itself: bool) -> "Sides":
+    def of(cls, second: int, count: int, among_itself: bool) -> Sides:
         """For `count` rows, of which a second table's come first and look for no matches."""
         return cls(count if among_itself else second, second)
 

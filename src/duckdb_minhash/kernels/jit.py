@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from importlib import resources
 from importlib.resources.abc import Traversable
-from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, get_args, get_type_hints
 
 import numba
 import numpy as np
@@ -15,8 +15,6 @@ import xxhash
 from numba import types
 from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Numba turns uint64 arithmetic with a signed operand into floats, and adds a test for negative
 # values to every signed index. U(...) avoids both.
@@ -106,7 +104,7 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(arguments, **_OPTIONS)(function)  # nowhere to keep a cache
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile `function` at its first call, for exactly its annotated types.
 
     One signature a kernel also means that processes which race to fill the cache write the same
@@ -126,7 +124,7 @@ def kernel(function: F) -> F:
     return call  # type: ignore[return-value]
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Mark a function that only kernels call. LLVM inlines it."""
     options: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
     return numba.njit(**options)(function)

@@ -18,13 +18,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-R = TypeVar("R")
 Task = Callable[[], object]
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 
 _AHEAD = 4  # tasks that may wait for each helper
 _LINGER = 0.002  # seconds after which a thread that brought tasks is taken to have no more
@@ -151,7 +149,7 @@ class Backlog:
         self._check()
 
 
-def run(work: Callable[[T], R], tasks: Iterable[T], threads: int) -> list[R]:
+def run[T, R](work: Callable[[T], R], tasks: Iterable[T], threads: int) -> list[R]:
     """[work(task) for task in tasks], on up to `threads` threads."""
     results: list[Any] = list(tasks)
 

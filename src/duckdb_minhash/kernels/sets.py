@@ -27,7 +27,7 @@ class Sets(NamedTuple):
     def sizes(self) -> np.ndarray:
         return self.ends - self.starts
 
-    def take(self, rows: Any) -> "Sets":
+    def take(self, rows: Any) -> Sets:
         return Sets(self.elements, self.starts[rows], self.ends[rows])
 
 

@@ -13,8 +13,6 @@ import duckdb
 from ..plugin import REGISTERED, connect, register
 from .workspace import Workspace
 
-_RELATIONS_HOLD_CONNECTIONS = not duckdb.__version__.startswith("1.4.")
-
 
 class _Connections:
     def __init__(self) -> None:
@@ -72,8 +70,6 @@ def _default() -> Workspace:
     connection = duckdb.default_connection()
     if not _may_use_default():
         connection = connection.cursor()
-        if not _RELATIONS_HOLD_CONNECTIONS:
-            _own.opened.append(connection)
     workspace = Workspace(connection)
     if not workspace.registered_name():
         register(connection)

@@ -1,4 +1,4 @@
-"""Passing Ctrl-C on to a connection. Left alone, DuckDB 2 waits for its workers to finish."""
+"""Passing Ctrl-C on to a connection. Left alone, DuckDB waits for its workers to finish."""
 
 import signal
 import threading

@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from tqdm import tqdm
+
 from ..udfs import running
 from .workspace import Workspace
 
@@ -33,8 +35,6 @@ def _draw(workspace: Workspace, name: str | None, label: str, done: threading.Ev
     start = time.time()
     if done.wait(DELAY):
         return
-    from tqdm import tqdm
-
     with tqdm(desc=label, total=1, leave=False, delay=DELAY, bar_format=_CLOCK) as bar:
         bar.start_t = start
         while True:

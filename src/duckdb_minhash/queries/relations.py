@@ -7,17 +7,13 @@ import duckdb
 from ..errors import MinhashError
 from .workspace import Workspace
 
-# What Arrow would change goes as another type. DuckDB 1.4 may garble nested booleans.
-_CARRIERS = {
-    "BOOLEAN": "UTINYINT",
-    **dict.fromkeys(["BIT", "TIMETZ", "HUGEINT", "UHUGEINT", "INTERVAL"], "VARCHAR"),
-}
+_AS_TEXT = "BIT", "TIMETZ", "HUGEINT", "UHUGEINT", "INTERVAL"  # Arrow would change them
 
 
 def _carried(column: str, kind: Any) -> str:
-    for own, carrier in _CARRIERS.items():
+    for own in _AS_TEXT:
         if own.replace("TIMETZ", "TIME WITH") in str(kind):
-            column = f"replace_type({column}, NULL::{own}, NULL::{carrier})"
+            column = f"replace_type({column}, NULL::{own}, NULL::VARCHAR)"
     return column
 
 
@@ -41,7 +37,7 @@ def _copy(workspace: Workspace, relation: Any) -> str:
     )
     try:
         arrow = relation.project(f"{', '.join(sent)}, {spelling} AS spelling").to_arrow_table()
-    except (duckdb.NotImplementedException, duckdb.InvalidInputException):
+    except duckdb.NotImplementedException, duckdb.InvalidInputException:
         if variants:
             raise refusal from None
         raise

@@ -118,7 +118,7 @@ def staged(
         if len(parts) == 1:
             selected[role] = parts[0]
         elif role == "column":
-            texts = map(_as_text, parts, (types[f"c{i}"] for i in indexes))
+            texts = map(_as_text, parts, (types[f"c{i}"] for i in indexes), strict=False)
             selected[role] = f"concat_ws(' ', {', '.join(texts)})"
         else:
             packed = ", ".join(f"f{n} := {part}" for n, part in enumerate(parts))

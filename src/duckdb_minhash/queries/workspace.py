@@ -49,7 +49,7 @@ class Workspace:
         self._is_relation = isinstance(host, duckdb.DuckDBPyRelation)
         self._drops: list[str] = []
 
-    def __enter__(self) -> "Workspace":
+    def __enter__(self) -> Workspace:
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -13,7 +13,6 @@ from ..columns.arguments import show
 from ..errors import MinhashError, blaming, remember
 
 Options = dict[str, Any]
-Json = Annotated[pa.Array, "of JSON texts"]
 
 
 class Udf(NamedTuple):
@@ -44,14 +43,10 @@ def declare(name: str, returns: str, function: Callable[..., pa.Array], like: An
     def call(*columns: pa.ChunkedArray) -> pa.Array:
         return function(*map(arrays.plain, columns))
 
-    # DuckDB counts the parameters, and takes annotations for SQL types. JSON goes as plain text,
-    # which DuckDB 1.4 would garble under two of its Arrow settings.
+    # DuckDB counts the parameters, and would take their annotations for SQL types.
     parameters = inspect.signature(like or function).parameters.values()
     call.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [
-            p.replace(annotation=str if p.annotation in (Options, Json) else p.empty)
-            for p in parameters
-        ]
+        [p.replace(annotation=p.empty) for p in parameters]
     )
     UDFS[name] = Udf(call, returns)
 

@@ -6,21 +6,17 @@ expression, as DuckDB prints it once it is bound: that text names no column.
 
 import re
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 
 from ..columns import arrays, sql_types
 from ..errors import MinhashError
-from .declaring import Json, Options, parse_options, udf
+from .declaring import Options, parse_options, udf
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*' | "(?:[^"]|"")*" | [\w$]+ | := | \S""", re.VERBOSE)
 _LITERAL = re.compile(r"(?:CAST\()?(-?\d[\d.e+-]*|true|false|'[tf]')(?: AS .*)?")
 _TUPLE = re.compile(r'(main\.)?"?row"?\(')
 _LAMBDA = re.compile(r"\blambda ([\w, ]+):")
-
-# What DuckDB 1 prints for a condition that a column's statistics decide. A typed true is a cast.
-_DECIDED = {"true", "false"} if duckdb.__version__.startswith("1.") else set()
 
 
 def _unquoted(token: str) -> str:
@@ -58,15 +54,14 @@ def _check(name: str, expression: str, columns: set[str]) -> None:
     if expression.lower() in columns:
         return
     rule = f"{name} must be a column or an expression over columns, got"
-    literal = _LITERAL.fullmatch(expression)
-    if name.startswith("keep_") and literal and literal[1] not in _DECIDED:
+    if name.startswith("keep_") and (literal := _LITERAL.fullmatch(expression)):
         raise MinhashError(
             f"{rule} the constant {literal[1]}; give options by name, as in threshold := 0.9"
         )
     parameters = re.findall(r"\w+", " ".join(_LAMBDA.findall(expression)))
     for member in _members(tokens) if name == "within" else [tokens]:
         strings = [_unquoted(token) for token in member if token[0] == "'"]
-        if not strings or _DECIDED & {*member} or _names_a_column(member, parameters, columns):
+        if not strings or _names_a_column(member, parameters, columns):
             continue
         for meant in [x for x in strings if x.lower() in columns or len(strings) == 1]:
             plain = meant.isidentifier() or meant.lower() not in columns
@@ -78,7 +73,7 @@ def _check(name: str, expression: str, columns: set[str]) -> None:
 
 
 @udf("_lsh_accepts", "BOOLEAN")
-def accepts(expressions: Json, row_type: pa.Array, _: Options) -> pa.Array:
+def accepts(expressions: pa.Array, row_type: pa.Array, _: Options) -> pa.Array:
     """True, unless one of the caller's expressions is such a constant."""
     texts = parse_options(expressions[0].as_py())
     if any(

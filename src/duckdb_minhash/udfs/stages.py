@@ -15,7 +15,7 @@ from ..columns import arrays, sql_types
 from ..errors import MinhashError, blaming, remember
 from ..joins import checks
 from . import running
-from .declaring import Json, Options, declare, udf
+from .declaring import Options, declare, udf
 from .running import Running
 from .tasks import TASKS, given_options
 
@@ -89,7 +89,7 @@ declare("_lsh_ticket", "BIGINT", _ticket)
 
 
 @udf("_lsh_begin", "BIGINT")
-def begin(once: pa.Array, ticket: pa.Array, calls: Json, named: Options) -> pa.Array:
+def begin(once: pa.Array, ticket: pa.Array, calls: pa.Array, named: Options) -> pa.Array:
     check_once(once)
     call = json.loads(calls[0].as_py())
     options = call["options"]

@@ -23,7 +23,7 @@ class Side(NamedTuple):
     totals: np.ndarray
     scopes: np.ndarray  # only rows of one scope match
 
-    def take(self, rows: np.ndarray) -> "Side":
+    def take(self, rows: np.ndarray) -> Side:
         return Side(self.sets.take(rows), self.totals[rows], self.scopes[rows])
 
 

@@ -54,7 +54,7 @@ def _party(index: Postings, rows: int) -> _Party:
 
 def _look(
     own: _Party, other: _Party, which: np.ndarray, floors: np.ndarray, measure: int, threads: int
-) -> Generator[None, None, None]:
+) -> Generator[None]:
     for wave in search_all(other.postings, own.postings.groups, which, floors, measure, 1, threads):
         for found in wave:
             groups = found.groups[found.counts > 0]
@@ -83,9 +83,7 @@ def _take(groups: Groups, which: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return groups.members[ragged.positions(groups.heads[which] - counts, groups.heads[which])]
 
 
-def _link_mutual(
-    a: _Party, b: _Party, rule: Rule, threads: int, links: Links
-) -> Generator[None, None, None]:
+def _link_mutual(a: _Party, b: _Party, rule: Rule, threads: int, links: Links) -> Generator[None]:
     ours, theirs = a.postings.groups, b.postings.groups
     floors = np.full(a.wanted.size, rule.threshold, np.float64)
     yield from _look(a, b, np.arange(floors.size), floors, rule.measure, threads)
@@ -161,9 +159,7 @@ def _follow(
     return decided
 
 
-def _link_by_chains(
-    a: _Party, b: _Party, rule: Rule, goal: int, links: Links
-) -> Generator[None, None, None]:
+def _link_by_chains(a: _Party, b: _Party, rule: Rule, goal: int, links: Links) -> Generator[None]:
     """Decide `goal` of a's rows, or more."""
     scratches = (
         new_scratch(b.postings, a.postings.groups, 1),

@@ -100,7 +100,7 @@ def nearest(
     top: int,
     threads: int,
     known: Vocabulary | None = None,
-) -> Generator[Matches | float, None, None]:
+) -> Generator[Matches | float]:
     """Each query's `top` best rows. If both sides are one object, no row matches itself.
 
     Between the pages come the shares of the search that are done, so that the caller can stop.
