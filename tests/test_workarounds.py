@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from unittest import mock
 
 import duckdb
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pytest
 
 from duckdb_minhash import register
 from duckdb_minhash.joins.intake import Intake
-from duckdb_minhash.udfs import running, stages
+from duckdb_minhash.udfs import running, slips, stages
 
 
 @pytest.fixture
@@ -34,6 +35,13 @@ def test_the_text_of_an_expression_can_be_read(rows):
     assert rows(f"SELECT DISTINCT {texts} AS z FROM t") == [("""{"x":"body","y":"'a'"}""",)]
     sizes = "_minhash_column_bytes(body) AS x, _minhash_column_bytes(lower(body)) AS y"
     assert rows(f"SELECT DISTINCT {sizes} FROM t") == [(2, None)]
+
+
+@pytest.mark.parametrize(("source", "asks"), [("lower(body)", False), ("body || 'x'", True)])
+def test_python_looks_for_a_slip_only_where_one_can_be(rows, source, asks):
+    with mock.patch.object(slips, "parse_options", wraps=slips.parse_options) as looking:
+        assert len(rows(f"FROM lsh_dedup('t', id, {source})")) == 3
+    assert looking.called == asks
 
 
 def test_a_source_of_a_type_that_is_known_late_gets_its_overload(rows):

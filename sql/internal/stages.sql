@@ -30,14 +30,19 @@ CREATE OR REPLACE TEMP MACRO _lsh_given(
         'normalize', _normalize),
     _own];
 
--- True, or an error if an expression is a constant where a column of `_row` was meant.
+-- True, or an error if an expression is a constant where a column of `_row` was meant. Asking
+-- Python costs a call for each batch, which is spared if there is no quote, keep_max or keep_min.
 CREATE OR REPLACE TEMP MACRO _lsh_unquoted(
     _function, _row, _id, _source, _within, _max, _min, _source_name := 'source'
 ) AS
-    _lsh_accepts(
-        json_object('id', alias(_id), _source_name::VARCHAR, alias(_source), 'within',
-                    alias(_within), 'keep_max', alias(_max), 'keep_min', alias(_min)),
-        _minhash_type(_row), json_object('function', _function));
+    CASE WHEN NOT regexp_matches(
+             alias(_id) || alias(_source) || alias(_within) || alias(_max) || alias(_min),
+             '^[^'']*NULLNULL$')
+         THEN _lsh_accepts(
+             json_object('id', alias(_id), _source_name::VARCHAR, alias(_source), 'within',
+                         alias(_within), 'keep_max', alias(_max), 'keep_min', alias(_min)),
+             _minhash_type(_row), json_object('function', _function))
+         ELSE true END;
 
 CREATE OR REPLACE TEMP MACRO _lsh_is_label(_id) AS
     typeof(_id) IN ('BIGINT', 'INTEGER', 'SMALLINT', 'TINYINT', 'UINTEGER', 'USMALLINT', 'UTINYINT');
